@@ -1,0 +1,47 @@
+"""States and actions as users name them: one spelling for each, and a fixed order."""
+
+from collections.abc import Iterable
+from decimal import Decimal
+
+import pandas as pd
+
+PART_SEPARATOR = "|"
+
+NUMBER = r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?"
+_WHOLE_WITH_POINT = r"-?(0|[1-9]\d*)\.0+"
+_WITH_EXPONENT = r"-?\d(\.\d+)?[eE][-+]\d\d?"
+
+
+def tidy(spellings: Iterable[object]) -> pd.Series:
+    """Drop differences that nobody sees: outer spaces, and how accents are encoded."""
+    return pd.Series(spellings, dtype="str").str.strip().str.normalize("NFC")
+
+
+def spell_labels(spellings: Iterable[object]) -> pd.Series:
+    """Spell whole numbers saved as floats, ``4.00`` or ``4.0e+00``, as ``4``; keep ``007``."""
+    labels = tidy(spellings)
+    # A space after the separator keeps a CSV parser from seeing the quotes as quotes.
+    labels = labels.str.replace(r'^"([^"]+)"$', r"\1", regex=True)
+    scientific = labels.str.fullmatch(_WITH_EXPONENT)
+    if scientific.any():
+        labels[scientific] = [f"{Decimal(label).normalize():f}" for label in labels[scientific]]
+    whole = labels.str.fullmatch(_WHOLE_WITH_POINT)
+    return labels.mask(whole, labels.str.replace(r"^-(0)\.0+$|\.0+$", r"\1", regex=True))
+
+
+def in_order(labels: pd.Series) -> pd.Index:
+    """List each label once: numbers by size, then words, whatever the order of the rows."""
+    distinct = labels.dropna().drop_duplicates()
+    sizes = distinct.where(distinct.str.fullmatch(NUMBER)).astype("float64")
+    ordered = pd.DataFrame({"size": sizes, "label": distinct}).sort_values(["size", "label"])
+    return pd.Index(ordered["label"], name=None)
+
+
+def join_parts(left: pd.Series, right: pd.Series) -> pd.Series:
+    """Name a label made of several columns, as in ``3|east``."""
+    return left + PART_SEPARATOR + right
+
+
+def escape_parts(parts: pd.Series) -> pd.Series:
+    """Keep ``a|b`` with ``c`` apart from ``a`` with ``b|c``."""
+    return parts.str.replace(r"([|\\])", r"\\\1", regex=True)
