@@ -1,0 +1,3 @@
+results: null
+seeds: [1, 2, 3]
+run: []

@@ -1,0 +1,10 @@
+# Snakemake applies this profile to every run, beside any that --profile names.
+
+# Redo what a killed run left unfinished.
+rerun-incomplete: true
+# The workflow takes a lock of its own, which a kill releases.
+nolock: true
+# Compare the content of a touched file, whatever its size.
+max-checksum-file-size: 1TB
+# The default scheduler starts a solver for each batch of jobs.
+scheduler: greedy

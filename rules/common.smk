@@ -1,0 +1,46 @@
+import sys
+from pathlib import Path
+
+from offshift.errors import InputError
+from offshift.settings.base import NAME_PATTERN
+from offshift.settings.study import load_study
+from offshift.workflow.folder import claim_folder
+from offshift.workflow.plan import command, files, job
+from offshift.workflow.resources import need
+from snakemake.settings.types import DeploymentMethod
+
+
+def checked(action, *arguments):
+    """Stop with the message alone if the user's input is at fault."""
+    try:
+        return action(*arguments)
+    except InputError as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(2)
+
+
+def results_folder():
+    """A preset writes under its own name, unless the config names a folder."""
+    presets = [Path(file) for file in workflow.overwrite_configfiles or []]
+    if study.results:
+        return study.results.rstrip("/")
+    if not presets or presets[-1].stem == "config":
+        return "results"
+    return f"results/{presets[-1].stem}"
+
+
+sys.path.append(str(Path.cwd()))
+study = checked(load_study, config)
+OUT = results_folder()
+ENV = "../envs/offshift.yaml"
+RUN = command(conda=DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method)
+# What `all` builds. Each rule file adds its own.
+TARGETS = []
+
+
+wildcard_constraints:
+    seed=r"\d+",
+
+
+onstart:
+    checked(claim_folder)

@@ -1,0 +1,1 @@
+"""Schemas, collection, preprocessing and readers of users' files."""

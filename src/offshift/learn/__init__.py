@@ -1,0 +1,1 @@
+"""Learners: networks, DQN, value models and Q-learning."""

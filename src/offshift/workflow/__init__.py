@@ -1,0 +1,1 @@
+"""What the Snakemake rules share: job plans, fingerprints and the job runner."""
