@@ -1,0 +1,75 @@
+"""Make logs by playing a policy in a known model."""
+
+import numpy as np
+
+from offshift.data.transitions import Transitions
+from offshift.mdp.model import Flags, Floats, Indices, TabularMDP
+from offshift.mdp.sampling import Lotteries, Simulator
+
+
+class Player:
+    """One policy in one model, playing many games side by side."""
+
+    def __init__(self, mdp: TabularMDP, policy: Floats) -> None:
+        """Prepare the tables that draws look up."""
+        self._mdp = mdp
+        self._policy = policy
+        self._simulator = Simulator(mdp)
+        self._pairs = Lotteries(np.arange(policy.size) // mdp.n_actions, policy.ravel())
+
+    def trajectories(self, count: int, steps: int, rng: np.random.Generator) -> Transitions:
+        """Play a fixed number of steps, starting again after each ending, as the thesis does.
+
+        Each new start opens a new `episode`, and a trajectory's last step is `truncated`.
+        """
+        mdp = self._mdp
+        outcomes = np.empty((steps, count), dtype=np.intp)
+        state = self._simulator.starts(count, rng)
+        for step in range(steps):
+            outcomes[step] = outcome = self._step(state, rng)
+            state = mdp.next_state[outcome]
+            ended = np.flatnonzero(mdp.terminated[outcome])
+            state[ended] = self._simulator.starts(len(ended), rng)
+        truncated = np.zeros((count, steps), dtype=bool)
+        truncated[:, -1] = True
+        return self._log(outcomes.T.ravel(), truncated.ravel())
+
+    def episodes(self, count: int, max_steps: int, rng: np.random.Generator) -> Transitions:
+        """Play whole episodes, cutting off any that reach `max_steps`."""
+        mdp = self._mdp
+        games, state = np.arange(count), self._simulator.starts(count, rng)
+        lengths = np.zeros(count, dtype=np.intp)
+        played = []
+        while games.size and len(played) < max_steps:
+            outcome = self._step(state, rng)
+            played.append((games, outcome))
+            lengths[games] += 1
+            live = ~mdp.terminated[outcome]
+            games, state = games[live], mdp.next_state[outcome[live]]
+        first = np.cumsum(lengths) - lengths
+        outcomes = np.empty(lengths.sum(), dtype=np.intp)
+        for step, (players, outcome) in enumerate(played):
+            outcomes[first[players] + step] = outcome
+        truncated = np.zeros(len(outcomes), dtype=bool)
+        truncated[first[games] + max_steps - 1] = True
+        return self._log(outcomes, truncated)
+
+    def _step(self, state: Indices, rng: np.random.Generator) -> Indices:
+        return self._simulator.outcomes(self._pairs.draw(state, rng.random(len(state))), rng)
+
+    def _log(self, outcomes: Indices, truncated: Flags) -> Transitions:
+        mdp = self._mdp
+        terminated, pair, state = mdp.terminated[outcomes], mdp.pair[outcomes], mdp.state[outcomes]
+        opens = np.append(True, (terminated | truncated)[:-1])
+        episode = np.cumsum(opens) - 1
+        return Transitions(
+            episode=episode,
+            step=np.arange(len(outcomes)) - np.flatnonzero(opens)[episode],
+            state=state,
+            action=pair - state * mdp.n_actions,
+            reward=mdp.reward[outcomes],
+            next_state=mdp.next_state[outcomes],
+            terminated=terminated,
+            truncated=truncated,
+            behavior_prob=self._policy.ravel()[pair],
+        )

@@ -1,0 +1,1 @@
+"""Tabular decision processes: the model, exact values and simulation."""

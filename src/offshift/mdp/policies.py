@@ -1,0 +1,21 @@
+"""Policies as arrays of probabilities, (..., states, actions)."""
+
+import numpy as np
+
+from offshift.mdp.model import Floats
+
+
+def uniform_policy(shape: tuple[int, int]) -> Floats:
+    """Take every action equally often."""
+    return np.full(shape, 1 / shape[1])
+
+
+def greedy_policy(q: Floats) -> Floats:
+    """Take the best action, breaking ties at random."""
+    best = q == q.max(axis=-1, keepdims=True)
+    return np.asarray(best / best.sum(axis=-1, keepdims=True))
+
+
+def with_exploration(policy: Floats, epsilon: float) -> Floats:
+    """Replace the policy's action by a uniform one with probability epsilon."""
+    return (1 - epsilon) * policy + epsilon / int(policy.shape[-1])

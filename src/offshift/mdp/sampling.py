@@ -1,0 +1,56 @@
+"""Draw starts, actions and outcomes for many games at once."""
+
+import numpy as np
+
+from offshift.mdp.model import Floats, Indices, TabularMDP
+
+
+class Lotteries:
+    """Many discrete distributions, sampled in constant time by a guide table (Chen and Asau).
+
+    Each lottery's unit interval is cut into equal slots that point at the first entry they
+    overlap, so a draw is a look-up and, rarely, a short walk forward.
+    """
+
+    def __init__(self, lottery: Indices, probability: Floats) -> None:
+        """Take each entry's lottery, in ascending order from 0, and its probability."""
+        entries = np.bincount(lottery)
+        last = np.cumsum(entries) - 1
+        running = np.cumsum(probability)
+        before = np.append(0.0, running[last[:-1]])
+        # Dividing by the total makes each lottery's last edge exactly 1.
+        self._edge = (running - before[lottery]) / (running[last] - before)[lottery]
+        self._slots = 2 * len(lottery) // len(entries)
+        passed_from_slot = np.ceil(self._edge * self._slots).astype(np.intp)
+        self._guide = np.searchsorted(
+            lottery * self._slots + passed_from_slot,
+            np.arange(len(entries) * self._slots),
+            side="right",
+        )
+
+    def draw(self, lottery: Indices, uniform: Floats) -> Indices:
+        """Return one entry of each named lottery, given as many numbers in [0, 1)."""
+        entry = self._guide.take(lottery * self._slots + (uniform * self._slots).astype(np.intp))
+        behind = np.flatnonzero(self._edge.take(entry) <= uniform)
+        while behind.size:
+            entry[behind] += 1
+            behind = behind[self._edge.take(entry[behind]) <= uniform[behind]]
+        return entry
+
+
+class Simulator:
+    """Plays a model in which every pair has an outcome."""
+
+    def __init__(self, mdp: TabularMDP) -> None:
+        """Prepare the tables that draws look up."""
+        self._outcomes = Lotteries(mdp.pair, mdp.probability)
+        self._start_edges = np.cumsum(mdp.start)
+        self._start_edges /= self._start_edges[-1]
+
+    def starts(self, games: int, rng: np.random.Generator) -> Indices:
+        """Draw start states."""
+        return self._start_edges.searchsorted(rng.random(games), side="right")
+
+    def outcomes(self, pair: Indices, rng: np.random.Generator) -> Indices:
+        """Draw an outcome for each pair, as a position in the model's arrays."""
+        return self._outcomes.draw(pair, rng.random(len(pair)))

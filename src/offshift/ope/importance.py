@@ -1,0 +1,181 @@
+"""Baselines that average over episodes, with or without importance weights.
+
+Per-decision and weighted sampling follow Precup et al. (2000), and the doubly robust
+estimator Jiang and Li (2016).
+"""
+
+from dataclasses import replace
+from functools import cached_property
+from typing import Literal, get_args
+
+import numpy as np
+
+from offshift.data.transitions import Transitions
+from offshift.errors import InputError
+from offshift.mdp.model import Floats
+from offshift.ope.dice import Dice
+from offshift.ope.estimate import (
+    Estimate,
+    Range,
+    margin,
+    moments,
+    qualified,
+    return_limits,
+    reward_limits,
+)
+
+Baseline = Literal["behavior_average", "per_decision_is", "weighted_is", "doubly_robust"]
+BASELINES: tuple[Baseline, ...] = get_args(Baseline)
+
+# Keeps the cube of a weight finite. A weight this large has long ruined the estimate.
+LARGEST_LOG_WEIGHT = 150.0
+
+
+def baseline_estimates(
+    log: Transitions,
+    dice: Dice,
+    estimators: tuple[Baseline, ...] = BASELINES,
+    *,
+    reward_range: Range | None = None,
+    return_range: Range | None = None,
+) -> dict[Baseline, Estimate]:
+    """Estimate a policy's value from whole episodes.
+
+    Args:
+        log: Episodes in order, each from its start.
+        dice: The policy in the model of the same log. It supplies `unsupported`, the doubly
+            robust estimator's Q table, and the value of what a truncation cuts off.
+        estimators: Which to run. `behavior_average` ignores the policy.
+        reward_range: As in `Dice.estimate`.
+        return_range: As in `Dice.estimate`.
+    """
+    rewards = reward_limits(dice.model.mdp, reward_range)
+    possible = return_range or return_limits(dice.model.mdp, dice.gamma, rewards)
+    estimates: dict[Baseline, Estimate] = {}
+    weighted = None
+    for name in estimators:
+        if name == "behavior_average":
+            behavior = Dice(dice.model, dice.model.behavior, dice.gamma)
+            plain = _Episodes(log, behavior, np.ones(len(log)))
+            estimates[name] = plain.estimate("per_decision_is", rewards, possible)
+            continue
+        weighted = weighted or _Episodes(log, dice, _ratios(log, dice))
+        estimate = weighted.estimate(name, rewards, possible)
+        if log.behavior_prob is None:
+            note = "The log gives no propensities, so they are estimated from its action counts."
+            estimate = replace(estimate, notes=(*estimate.notes, note))
+        estimates[name] = estimate
+    return estimates
+
+
+def _ratios(log: Transitions, dice: Dice) -> Floats:
+    logged = log.behavior_prob
+    if logged is None:
+        logged = dice.model.behavior[log.state, log.action]
+    elif not (valid := (logged > 0) & (logged <= 1)).all():
+        row = int(valid.argmin())
+        raise InputError(f"Row {row + 1}: behavior_prob {logged[row]:g} is not in (0, 1].")
+    return np.asarray(dice.policy[log.state, log.action] / logged)
+
+
+class _Episodes:
+    """Rows with their cumulative weights. Nothing is padded, so memory follows the rows.
+
+    Each average comes with every episode's influence on it, from which the interval is made.
+    """
+
+    def __init__(self, log: Transitions, dice: Dice, ratios: Floats) -> None:
+        self._log = log
+        self._dice = dice
+        self._first = np.flatnonzero(np.append(True, log.episode[1:] != log.episode[:-1]))
+        self._lengths = np.diff(self._first, append=len(log))
+        self._last = self._first + self._lengths - 1
+        self._time = np.arange(len(log)) - np.repeat(self._first, self._lengths)
+        self._discount = (dice.gamma ** np.arange(self._lengths.max(), dtype=float))[self._time]
+        impossible = ratios == 0
+        log_weight = self._running_sum(np.log(np.where(impossible, 1.0, ratios)))
+        self._weight = np.exp(np.minimum(log_weight, LARGEST_LOG_WEIGHT))
+        self._weight[self._running_sum(impossible.astype(float)) > 0] = 0
+        self._cut = self._last[~log.terminated[self._last]]
+
+    def estimate(self, name: Baseline, rewards: Range, possible: Range) -> Estimate:
+        dice = self._dice
+        value, influence = self._average(name)
+        final = self._weight[self._last]
+        total = final.sum() if name == "weighted_is" else len(final)
+        heaviest = max(final.max() / total, 1 / len(final)) if total else 1.0
+        variance, third = moments(influence)
+        worst_step, best_step = dice.step_limits(rewards)
+        low = value - margin(variance, -third, heaviest * max(value - worst_step, 0))
+        high = value + margin(variance, third, heaviest * max(best_step - value, 0))
+        if dice.unsupported:
+            low += dice.unsupported * (possible[0] - max(value, 0))
+            high += dice.unsupported * (possible[1] - min(value, 0))
+        notes: tuple[str, ...] = ()
+        if self._cut.size:
+            # The model's share of the estimate brings that share of the model's doubt.
+            share = dice.gamma * self._discount[self._cut].sum() / len(final)
+            model = dice.estimate(reward_range=rewards, return_range=possible)
+            low += share * (model.low - model.value)
+            high += share * (model.high - model.value)
+            notes = (
+                f"{self._cut.size:,} of {len(final):,} episodes were cut off; "
+                "the log's model supplies the rest of their return.",
+            )
+        return qualified(value, (low, high), dice.unsupported, possible, notes)
+
+    def _average(self, name: Baseline) -> tuple[float, Floats]:
+        log, dice = self._log, self._dice
+        ahead = dice.values
+        counted_on_ending = 0.0
+        if name == "doubly_robust":
+            successor = np.where(log.terminated, len(ahead) - 1, log.next_state)
+            errors = log.reward + dice.gamma * ahead[successor]
+            errors -= dice.q_table[log.state, log.action]
+            value, influence = _mean(ahead[log.state[self._first]] + self._weighted_sums(errors))
+            counted_on_ending = float(ahead[-1])
+        else:
+            paid = log.reward.astype(np.float64)
+            paid[self._cut] += dice.gamma * ahead[log.next_state[self._cut]]
+            normalise = name == "weighted_is"
+            value, influence = (
+                self._normalised(paid) if normalise else _mean(self._weighted_sums(paid))
+            )
+        if dice.model.mdp.restarts:
+            # Renewal: value = one episode's return + E[gamma ** length] * value.
+            renewal, of_renewal = self._normalised(dice.gamma * log.terminated)
+            renewal = min(renewal, dice.gamma)
+            value = (value - renewal * counted_on_ending) / (1 - renewal)
+            influence = (influence + (value - counted_on_ending) * of_renewal) / (1 - renewal)
+        return value, influence
+
+    def _weighted_sums(self, per_row: Floats) -> Floats:
+        return np.add.reduceat(self._discount * self._weight * per_row, self._first)
+
+    def _normalised(self, per_row: Floats) -> tuple[float, Floats]:
+        """Average each step over the weights that all episodes have at that step."""
+        inverse = self._inverse_total_weight
+        share = self._weight * inverse[self._time]
+        earned = self._discount * share * per_row
+        per_step = np.bincount(self._time, earned)
+        influence = np.add.reduceat(earned - share * per_step[self._time], self._first)
+        from_step_on = np.append(np.cumsum((per_step * inverse)[::-1])[::-1], 0.0)
+        influence -= self._weight[self._last] * from_step_on[self._lengths]
+        return float(per_step.sum()), influence
+
+    @cached_property
+    def _inverse_total_weight(self) -> Floats:
+        # An episode that is over keeps its last weight, or long ones would count for too much.
+        over = np.cumsum(np.bincount(self._lengths, self._weight[self._last]))[:-1]
+        total = np.bincount(self._time, self._weight) + over
+        return np.asarray(1 / np.where(total > np.finfo(float).tiny, total, np.inf))
+
+    def _running_sum(self, per_row: Floats) -> Floats:
+        running = np.cumsum(per_row)
+        before = running[self._first] - per_row[self._first]
+        return np.asarray(running - np.repeat(before, self._lengths))
+
+
+def _mean(per_episode: Floats) -> tuple[float, Floats]:
+    mean = float(per_episode.mean())
+    return mean, (per_episode - mean) / len(per_episode)
