@@ -4,14 +4,16 @@ import numpy as np
 
 from offshift.data.transitions import Transitions
 from offshift.mdp.model import Flags, Floats, Indices, TabularMDP
+from offshift.mdp.policies import with_exploration
 from offshift.mdp.sampling import Lotteries, Simulator
 
 
 class Player:
     """One policy in one model, playing many games side by side."""
 
-    def __init__(self, mdp: TabularMDP, policy: Floats) -> None:
-        """Prepare the tables that draws look up."""
+    def __init__(self, mdp: TabularMDP, policy: Floats, *, propensities: bool = True) -> None:
+        """With `propensities`, the logs record `behavior_prob`."""
+        self._propensities = propensities
         self._mdp = mdp
         self._policy = policy
         self._simulator = Simulator(mdp)
@@ -24,12 +26,12 @@ class Player:
         """
         mdp = self._mdp
         outcomes = np.empty((steps, count), dtype=np.intp)
-        state = self._simulator.starts(count, rng)
+        state = self._simulator.starts(rng.random(count))
         for step in range(steps):
             outcomes[step] = outcome = self._step(state, rng)
             state = mdp.next_state[outcome]
             ended = np.flatnonzero(mdp.terminated[outcome])
-            state[ended] = self._simulator.starts(len(ended), rng)
+            state[ended] = self._simulator.starts(rng.random(len(ended)))
         truncated = np.zeros((count, steps), dtype=bool)
         truncated[:, -1] = True
         return self._log(outcomes.T.ravel(), truncated.ravel())
@@ -37,7 +39,7 @@ class Player:
     def episodes(self, count: int, max_steps: int, rng: np.random.Generator) -> Transitions:
         """Play whole episodes, cutting off any that reach `max_steps`."""
         mdp = self._mdp
-        games, state = np.arange(count), self._simulator.starts(count, rng)
+        games, state = np.arange(count), self._simulator.starts(rng.random(count))
         lengths = np.zeros(count, dtype=np.intp)
         played = []
         while games.size and len(played) < max_steps:
@@ -55,7 +57,8 @@ class Player:
         return self._log(outcomes, truncated)
 
     def _step(self, state: Indices, rng: np.random.Generator) -> Indices:
-        return self._simulator.outcomes(self._pairs.draw(state, rng.random(len(state))), rng)
+        for_action, for_outcome = rng.random((2, len(state)))
+        return self._simulator.outcomes(self._pairs.draw(state, for_action), for_outcome)
 
     def _log(self, outcomes: Indices, truncated: Flags) -> Transitions:
         mdp = self._mdp
@@ -71,5 +74,12 @@ class Player:
             next_state=mdp.next_state[outcomes],
             terminated=terminated,
             truncated=truncated,
-            behavior_prob=self._policy.ravel()[pair],
+            behavior_prob=self._policy.ravel()[pair] if self._propensities else None,
         )
+
+
+def logging_player(
+    mdp: TabularMDP, target: Floats, epsilon: float, alpha: float, *, propensities: bool = True
+) -> Player:
+    """The thesis's behaviour: the target, but a uniform action with probability ε · (1 - α)."""
+    return Player(mdp, with_exploration(target, epsilon * (1 - alpha)), propensities=propensities)

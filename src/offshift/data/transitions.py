@@ -27,6 +27,7 @@ class Transitions:
         terminated: The episode really ended: nothing more can be earned.
         truncated: Recording stopped, although play could have gone on.
         behavior_prob: The chance that the logging policy gave the action, if known.
+        next_action: The action of the episode's next row, or -1 if it has none, if recorded.
     """
 
     episode: NDArray[np.integer[Any]]
@@ -38,6 +39,7 @@ class Transitions:
     terminated: NDArray[np.bool_]
     truncated: NDArray[np.bool_]
     behavior_prob: NDArray[np.floating[Any]] | None = None
+    next_action: NDArray[np.integer[Any]] | None = None
 
     def __post_init__(self) -> None:
         """Refuse columns of unequal length."""

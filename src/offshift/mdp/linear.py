@@ -26,15 +26,16 @@ class FixedPoint:
     the second.
     """
 
-    def __init__(self, moves: sparse.csr_array) -> None:
-        """Keep M, a square matrix."""
+    def __init__(self, moves: sparse.csr_array, block: int | None = None) -> None:
+        """Keep M, a square matrix. If it is block-diagonal, `block` is the size of a block."""
+        self._factored = (block or moves.shape[0]) <= LARGEST_FACTORED
         self._system = sparse.eye_array(moves.shape[0], format="csr") - moves
         self._mixes_slowly = False
 
     @cached_property
     def _factors(self) -> SuperLU:
         # The transpose of a CSR matrix is the CSC matrix that SuperLU wants, with no copy.
-        if self._system.shape[0] <= LARGEST_FACTORED:
+        if self._factored:
             return splu(self._system.T)
         return spilu(self._system.T, drop_tol=1e-6, fill_factor=15, diag_pivot_thresh=0)
 
@@ -46,7 +47,7 @@ class FixedPoint:
         def apply_factors(vector: Floats) -> Floats:
             return np.asarray(self._factors.solve(vector, trans="N" if transposed else "T"))
 
-        if len(b) <= LARGEST_FACTORED:
+        if self._factored:
             return apply_factors(b)
         system = self._system.T if transposed else self._system
         x = np.zeros_like(b)

@@ -2,12 +2,17 @@
 
 import numpy as np
 
-from offshift.mdp.model import Floats
+from offshift.mdp.model import Floats, Indices
 
 
 def uniform_policy(shape: tuple[int, int]) -> Floats:
     """Take every action equally often."""
     return np.full(shape, 1 / shape[1])
+
+
+def deterministic_policy(actions: Indices, n_actions: int) -> Floats:
+    """Always take each state's given action."""
+    return np.asarray(actions[:, None] == np.arange(n_actions), dtype=np.float64)
 
 
 def greedy_policy(q: Floats) -> Floats:

@@ -4,6 +4,9 @@ import numpy as np
 
 from offshift.mdp.model import Floats, Indices, TabularMDP
 
+# Few lotteries can afford fine slots, which make walks rarer still.
+SPARE_SLOTS = 2**15
+
 
 class Lotteries:
     """Many discrete distributions, sampled in constant time by a guide table (Chen and Asau).
@@ -20,7 +23,7 @@ class Lotteries:
         before = np.append(0.0, running[last[:-1]])
         # Dividing by the total makes each lottery's last edge exactly 1.
         self._edge = (running - before[lottery]) / (running[last] - before)[lottery]
-        self._slots = 2 * len(lottery) // len(entries)
+        self._slots = max(2 * len(lottery), SPARE_SLOTS) // len(entries)
         passed_from_slot = np.ceil(self._edge * self._slots).astype(np.intp)
         self._guide = np.searchsorted(
             lottery * self._slots + passed_from_slot,
@@ -31,7 +34,7 @@ class Lotteries:
     def draw(self, lottery: Indices, uniform: Floats) -> Indices:
         """Return one entry of each named lottery, given as many numbers in [0, 1)."""
         entry = self._guide.take(lottery * self._slots + (uniform * self._slots).astype(np.intp))
-        behind = np.flatnonzero(self._edge.take(entry) <= uniform)
+        behind = (self._edge.take(entry) <= uniform).nonzero()[0]
         while behind.size:
             entry[behind] += 1
             behind = behind[self._edge.take(entry[behind]) <= uniform[behind]]
@@ -47,10 +50,10 @@ class Simulator:
         self._start_edges = np.cumsum(mdp.start)
         self._start_edges /= self._start_edges[-1]
 
-    def starts(self, games: int, rng: np.random.Generator) -> Indices:
-        """Draw start states."""
-        return self._start_edges.searchsorted(rng.random(games), side="right")
+    def starts(self, uniform: Floats) -> Indices:
+        """Turn numbers in [0, 1) into start states."""
+        return self._start_edges.searchsorted(uniform, side="right")
 
-    def outcomes(self, pair: Indices, rng: np.random.Generator) -> Indices:
-        """Draw an outcome for each pair, as a position in the model's arrays."""
-        return self._outcomes.draw(pair, rng.random(len(pair)))
+    def outcomes(self, pair: Indices, uniform: Floats) -> Indices:
+        """Turn numbers in [0, 1) into an outcome of each pair, as places in the model's arrays."""
+        return self._outcomes.draw(pair, uniform)

@@ -45,6 +45,10 @@ class Dice:
     Where the policy takes an action that the log never shows, it is taken to earn what the
     logged behaviour earns from that state, and 0 in a state with no rows. Probability missing
     from a row of the policy counts as such an action.
+
+    Attributes:
+        supported: The policy's probabilities for logged pairs, and 0 for the others.
+        leaves: The rest of each state's probability, (states,).
     """
 
     def __init__(self, model: EmpiricalModel, policy: Floats, gamma: float) -> None:
@@ -52,12 +56,12 @@ class Dice:
         self.model = model
         self.policy = policy
         self.gamma = gamma
-        self._supported = np.where(model.counts > 0, policy, 0.0)
+        self.supported = np.where(model.counts > 0, policy, 0.0)
         if gamma == 1:
-            self._supported = _without_loops(model, self._supported)
-        leaves = 1 - self._supported.sum(axis=1)
-        self._leaves = np.where(leaves > NEGLIGIBLE, leaves, 0.0)
-        self._chain = PolicyChain(model.mdp, self._supported, gamma)
+            self.supported = _without_loops(model, self.supported)
+        leaves = 1 - self.supported.sum(axis=1)
+        self.leaves = np.where(leaves > NEGLIGIBLE, leaves, 0.0)
+        self._chain = PolicyChain(model.mdp, self.supported, gamma)
 
     @cached_property
     def visits(self) -> Floats:
@@ -67,13 +71,13 @@ class Dice:
     @cached_property
     def unsupported(self) -> float:
         """Discounted probability of reaching a pair that the log never shows."""
-        share = float(self.visits[:-1] @ self._leaves)
+        share = float(self.visits[:-1] @ self.leaves)
         return min(share, 1.0) if share > NEGLIGIBLE else 0.0
 
     @cached_property
     def values(self) -> Floats:
         """The policy's value at each node, (states + 1,)."""
-        return self._supported_values + self._chain.accumulate(self._leaves * self._fallback)
+        return self._supported_values + self._chain.accumulate(self.leaves * self.fallback)
 
     @property
     def value(self) -> float:
@@ -84,7 +88,7 @@ class Dice:
     def q_table(self) -> Floats:
         """Q^π for every action, backed up through the log, (states, actions)."""
         backed_up = self.model.mdp.backup(self.values, self.gamma)
-        return np.where(self.model.counts > 0, backed_up, self._fallback[:, None])
+        return np.where(self.model.counts > 0, backed_up, self.fallback[:, None])
 
     @cached_property
     def zeta(self) -> Floats:
@@ -94,7 +98,7 @@ class Dice:
     @cached_property
     def row_weights(self) -> Floats:
         """The weight of one logged row of each pair in the estimate, (states, actions)."""
-        occupancy = self.visits[:-1, None] * self._supported
+        occupancy = self.visits[:-1, None] * self.supported
         return np.asarray(occupancy / np.maximum(self.model.counts, 1))
 
     def estimate(
@@ -167,10 +171,11 @@ class Dice:
 
     @cached_property
     def _leaving_chance(self) -> Floats:
-        return self._chain.accumulate(self._leaves)
+        return self._chain.accumulate(self.leaves)
 
     @cached_property
-    def _fallback(self) -> Floats:
+    def fallback(self) -> Floats:
+        """What leaving the data is taken to earn from each state, (states,)."""
         mdp, behavior = self.model.mdp, self.model.behavior
         if self.gamma == 1:
             behavior = np.where(endless_states(mdp, behavior)[:, None], 0.0, behavior)

@@ -6,7 +6,7 @@ estimator Jiang and Li (2016).
 
 from dataclasses import replace
 from functools import cached_property
-from typing import Literal, get_args
+from typing import get_args
 
 import numpy as np
 
@@ -23,8 +23,8 @@ from offshift.ope.estimate import (
     return_limits,
     reward_limits,
 )
+from offshift.settings.ope import Baseline
 
-Baseline = Literal["behavior_average", "per_decision_is", "weighted_is", "doubly_robust"]
 BASELINES: tuple[Baseline, ...] = get_args(Baseline)
 
 # Keeps the cube of a weight finite. A weight this large has long ruined the estimate.

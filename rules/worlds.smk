@@ -1,0 +1,24 @@
+from offshift.workflow.ope import TabularPlan
+
+tabular = TabularPlan(study, OUT)
+
+
+rule build_world:
+    """Read a model, choose the target policy and find its exact value."""
+    output:
+        world=f"{OUT}/worlds/{{env}}.npz",
+    log:
+        f"{OUT}/job_logs/build_world/{{env}}.log",
+    wildcard_constraints:
+        env=NAME_PATTERN,
+    conda:
+        ENV
+    threads: 1
+    resources:
+        mem_mb=need(1000),
+        runtime=need(2),
+    params:
+        job=job("build_world", tabular.environment),
+        files=files,
+    shell:
+        RUN

@@ -1,0 +1,30 @@
+"""Measure error and coverage for one size of log and one behaviour."""
+
+from offshift.data.rollouts import logging_player
+from offshift.files import save_rows
+from offshift.ope.scoring import Estimators, calibrate
+from offshift.seeds import generator
+from offshift.workflow.job import Job
+from offshift.worlds.tabular import load_world
+
+
+def main(job: Job) -> None:
+    env, episodes, alpha = (
+        job.wildcards.env,
+        int(job.wildcards.episodes),
+        float(job.wildcards.alpha),
+    )
+    world, rollouts = load_world(job.input.world), job.settings["rollouts"]
+    player = logging_player(
+        world.mdp, world.target, rollouts["epsilon"], alpha, propensities=rollouts["propensities"]
+    )
+    rng = generator(job.settings["seed"], "calibrate", env, episodes, alpha)
+    logs = (
+        player.episodes(episodes, rollouts["steps"], rng) for _ in range(job.settings["datasets"])
+    )
+    scores = calibrate(Estimators(world, job.settings["baselines"]), logs)
+    rows = [
+        {"env": env, "estimator": name, "episodes": episodes, "alpha": alpha} | score
+        for name, score in scores.items()
+    ]
+    save_rows(job.output.rows, rows, settings=job.settings)

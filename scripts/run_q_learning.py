@@ -1,0 +1,30 @@
+"""Make the reported runs, each start at its best point of the grid."""
+
+from offshift.files import load_arrays, load_rows, save_arrays
+from offshift.learn.warm_start import best_points, learn
+from offshift.seeds import generator
+from offshift.settings.warm_start import QLearning
+from offshift.workflow.job import Job
+from offshift.worlds.tabular import load_world
+
+
+def main(job: Job) -> None:
+    starts, settings = load_arrays(job.input.starts), QLearning(**job.settings["q_learning"])
+    points = best_points(load_rows(job.input.tuning))
+    del starts["tuning"]
+    tables = starts.pop("reported")
+    datasets = tables.shape[1]
+    each_run = tables.repeat(job.settings["runs"] // datasets, axis=1)
+
+    curves = learn(
+        load_world(job.input.online).mdp,
+        dict(zip(starts["inits"].tolist(), each_run, strict=True)),
+        points,
+        settings,
+        generator(job.settings["seed"], "run_q_learning"),
+    )
+
+    arrays = starts | {"env": job.wildcards.env, "steps": settings.steps, "datasets": datasets}
+    arrays |= {name: [point[name] for point in points] for name in ("learning_rate", "epsilon")}
+    arrays |= {"first_table": tables[:, 0], "value": curves.value, "reward": curves.reward}
+    save_arrays(job.output.curves, arrays, settings=job.settings)

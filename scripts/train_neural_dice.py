@@ -1,0 +1,26 @@
+"""Train one variant of the Lagrangian, and keep its convergence curve."""
+
+from offshift.data.transitions import load_transitions
+from offshift.files import save_arrays, save_rows
+from offshift.ope.lagrangian import VARIANTS
+from offshift.ope.neural_dice import estimator_name, judged, train_neural_dice
+from offshift.ope.scoring import dice_for, estimate_row
+from offshift.seeds import generator
+from offshift.settings.ope import NeuralDice
+from offshift.workflow.job import Job
+from offshift.worlds.tabular import load_world
+
+
+def main(job: Job) -> None:
+    env, seed, variant = job.wildcards.env, int(job.wildcards.seed), job.wildcards.variant
+    world, settings = load_world(job.input.world), NeuralDice(**job.settings["neural"])
+    dice = dice_for(world, load_transitions(job.input.behavior))
+
+    run = train_neural_dice(dice, VARIANTS[variant], settings, generator(seed, "neural_dice"))
+
+    estimate = judged(run.curve, dice, settings.tolerance)
+    row = estimate_row(env, estimator_name(variant), seed, estimate, world)
+    row |= {"last_value": run.curve[-1], "closed_form": dice.value}
+    save_rows(job.output.rows, [row], settings=job.settings)
+    curve = {"env": env, "variant": variant, "value": run.curve, "closed_form": dice.value}
+    save_arrays(job.output.curve, curve | {"zeta": run.zeta}, settings=job.settings)

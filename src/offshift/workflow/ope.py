@@ -1,0 +1,90 @@
+"""Files and settings of the tabular branches: estimation, calibration and the warm start."""
+
+from dataclasses import dataclass
+from itertools import product
+from typing import Any
+
+from offshift.settings.study import Study
+from offshift.settings.warm_start import FROM_LOGS, Init
+from offshift.workflow.fingerprint import file_digest, module_digest
+from offshift.workflow.plan import Wildcards
+
+# The scenario of the starts that use no log.
+NO_LOG = "no_log"
+Chosen = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class TabularPlan:
+    study: Study
+    out: str
+
+    def environment(self, wildcards: Wildcards) -> Chosen:
+        environment = self.study.environments[wildcards.env]
+        return {"environment": environment, "source": self.source_digest(wildcards.env)}
+
+    def source_digest(self, env: str) -> str | None:
+        """Follows the user's file, or the module that registers their environment."""
+        environment = self.study.environments[env]
+        if environment.file:
+            return file_digest(environment.file)
+        module, _, name = str(environment.gymnasium).partition(":")
+        return module_digest(module) if name else None
+
+    @property
+    def log_megabytes(self) -> float:
+        return 400 + self.study.rollouts.trajectories * self.study.rollouts.steps * 250 / 2**20
+
+    def estimates(self) -> list[str]:
+        ope = self.study.ope
+        return [
+            f"{self.out}/ope/{env}/seed{seed}/{name}.json"
+            for env, seed in product(ope.envs, self.study.seeds)
+            for name in ("estimates", *(f"neural/{variant}" for variant in ope.variants))
+        ]
+
+    def neural_curves(self) -> list[str]:
+        ope = self.study.ope
+        return [
+            f"{self.out}/ope/{env}/seed{seed}/neural/{variant}.npz"
+            for env, seed, variant in product(ope.envs, self.study.seeds, ope.variants)
+        ]
+
+    def calibration_cells(self) -> list[str]:
+        calibration = self.study.calibration
+        return [
+            f"{self.out}/coverage/{env}/episodes{episodes}-alpha{alpha}.json"
+            for env, alpha, episodes in product(
+                calibration.envs, calibration.alphas, calibration.episodes
+            )
+        ]
+
+    def warm_start_files(self, name: str) -> list[str]:
+        """One file for each environment and scenario. The main scenario is the first with a log."""
+        warm = self.study.warm_start
+        scenarios = [NO_LOG] + [
+            f"quality{quality}-trajectories{trajectories}"
+            for quality, trajectories in product(warm.qualities, warm.trajectories)
+        ]
+        return [
+            f"{self.out}/online/{env}/{scenario}/{name}"
+            for env, scenario in product(warm.envs, scenarios)
+            if self._inits(scenario)
+        ]
+
+    def online_world(self, wildcards: Wildcards) -> str:
+        return f"{self.out}/worlds/{self.study.warm_start.learn_in or wildcards.env}.npz"
+
+    def scenario(self, wildcards: Wildcards) -> Chosen:
+        inits = self._inits(wildcards.scenario)
+        if wildcards.scenario == NO_LOG:
+            used = any(init.startswith("published") for init in inits)
+            return {"inits": inits, "published": self.study.warm_start.published if used else None}
+        quality, trajectories = wildcards.scenario.removeprefix("quality").split("-trajectories")
+        logs = self.study.rollouts.model_dump(exclude={"propensities"})
+        logs |= {"trajectories": int(trajectories), "quality": float(quality)}
+        return {"inits": inits, "logs": logs}
+
+    def _inits(self, scenario: str) -> list[Init]:
+        inits = self.study.warm_start.inits
+        return [init for init in inits if (init in FROM_LOGS) != (scenario == NO_LOG)]
