@@ -10,9 +10,13 @@ for defaults in sorted(Path(workflow.basedir).glob("config*.yaml")):
 
 
 include: "rules/common.smk"
+include: "rules/gridworld_data.smk"
+include: "rules/gridworld_models.smk"
+include: "rules/gridworld_results.smk"
+include: "rules/gridworld_studies.smk"
 
 
-for branch in ("gridworld", "ope", "warm_start", "calibration", "logs"):
+for branch in ("ope", "warm_start", "calibration", "logs"):
     if branch in study.run:
 
         include: f"rules/{branch}.smk"
@@ -22,3 +26,4 @@ rule all:
     default_target: True
     input:
         TARGETS,
+        [RESULTS.get(name, []) for name in study.run],

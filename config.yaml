@@ -1,3 +1,176 @@
+# The default study. A preset, or a file of your own, is laid over this one:
+#   snakemake --cores 8 all --configfile configs/quick.yaml
+# Mappings merge and lists replace. Changing a value rebuilds only what depends on it.
+
+# The output folder. null is results/, or results/NAME/ for a preset NAME.yaml.
 results: null
+# Every study is repeated for each seed.
 seeds: [1, 2, 3]
-run: []
+# What `all` builds: gridworld, degree, sweep, data_size, ablation, ope, warm_start, calibration, logs.
+run: [gridworld, logs]
+
+# ---------------------------------------------------------------- Gridworld
+
+# The main study picks by name from teachers, datasets, recipes, models and learners below.
+gridworld:
+  sizes: [4, 5, 6]  # Side lengths, from 3 to 10.
+  max_moves: 16  # A test game is lost after this many moves.
+  teacher: fast
+  datasets: [uniform, non_uniform]
+  data_folder: .  # Where a dataset's `file` is looked for.
+  recipe: default
+  models: [linear, poly, mlp]  # Each is fitted to both targets of each dataset.
+  learners: [fqi, cql, bc]
+  learner_sizes: [4]  # The sizes on which the learners run.
+  minigrid:
+    models: [dqn, mlp]  # The table's models that also play in MiniGrid.
+    games: 10000
+    train: false  # true trains and collects a second time, inside MiniGrid, for these rows.
+
+teachers:
+  fast:
+    env: custom  # Where it trains: custom or minigrid.
+    features: offsets  # cells (four numbers), planes (one-hot) or offsets (from the player).
+    hidden: [128, 32]  # Layer widths.
+    device: cpu  # cpu, cuda or mps. With cuda, cluster jobs ask for a GPU.
+    gamma: 0.9  # The discount, also used by preprocessing and the learners.
+    epsilon: 0.04  # The chance of a random move.
+    max_moves: 30  # A training game is cut off after this many.
+    boards: 256  # Games played at once.
+    replay: 100000  # Transitions kept.
+    batch: 256  # Transitions in an update.
+    updates_per_step: 2  # Updates after each move of all the boards.
+    target_every: 50  # Updates between copies to the target network. 0 uses none.
+    learning_rate: 0.008  # Adam's, falling in a straight line to the next.
+    final_learning_rate: 0.00005
+    duration: 10000  # How long to train, counted in the next.
+    unit: updates  # updates or episodes.
+    by_size:  # Changes to the above that hold from a size upwards.
+      5x5: {duration: 20000}
+      6x6: {duration: 30000}
+      7x7: {duration: 60000}
+  paper:  # Table I of Tokayev and Park.
+    env: custom
+    features: planes
+    hidden: [200, 150]
+    device: cpu
+    gamma: 0.9
+    epsilon: 0.3
+    max_moves: 50
+    boards: 1
+    replay: 1000
+    batch: 200
+    updates_per_step: 1
+    target_every: 0
+    learning_rate: 0.001
+    final_learning_rate: 0.001
+    duration: 5000
+    unit: episodes
+    by_size:
+      5x5: {hidden: [600, 400], replay: 2000, batch: 500, max_moves: 300}
+      6x6: {hidden: [1000, 500], replay: 4000, batch: 800, max_moves: 600, epsilon: 0.5}
+
+datasets:
+  uniform:
+    kind: uniform  # The frozen teacher's Q-values in every state.
+    rows: null  # A number keeps that many states, at random.
+    file: null  # A raw or preprocessed CSV or Parquet file to use instead.
+  non_uniform:
+    kind: epsilon_greedy  # The states that the teacher meets in play.
+    episodes: 5000
+    epsilon: 0.3  # A number, or `teacher` for the teacher's own.
+    learn: true  # Whether the teacher goes on learning meanwhile.
+    rows: null  # A number keeps the first that many.
+    file: null
+
+# How Q rows become targets. docs/gridworld.md defines each choice.
+recipes:
+  default:
+    visits: all  # all, or last_greedy: a state's last visit, unless its move was random.
+    rows: reached  # reached, logged_and_ends or logged: which states get a row.
+    q_current: mean  # mean or last, of the moves that lead to a state.
+    bellman: own_q  # own_q or paper.
+  paper: {visits: last_greedy, rows: logged, q_current: last, bellman: paper}
+  # The steps between the two, for the ablation.
+  paper_ends: {visits: last_greedy, rows: logged_and_ends, q_current: last, bellman: paper}
+  paper_ends_bellman: {visits: last_greedy, rows: logged_and_ends, q_current: last, bellman: own_q}
+
+# Value models. `label` gives one another name in the tables.
+models:
+  linear:
+    kind: polynomial  # Least squares on the cell numbers.
+    degree: 1
+  poly:
+    kind: polynomial
+    degree: 4
+  mlp:
+    kind: mlp  # A perceptron in PyTorch. Keys shared with a teacher mean the same.
+    features: offsets
+    hidden: [128, 32]
+    device: cpu
+    batch: 256
+    learning_rate: 0.01
+    final_learning_rate: 0.00005
+    updates: 5000
+    max_rows: 4000000  # A larger dataset is sampled down to this.
+    by_size:
+      5x5: {updates: 10000}
+      6x6: {updates: 15000}
+      7x7: {updates: 30000}
+  paper_mlp:
+    kind: sklearn  # Any scikit-learn regressor, or a class of your own that acts like one.
+    label: mlp
+    estimator: sklearn.neural_network.MLPRegressor
+    arguments: {hidden_layer_sizes: [200, 120], max_iter: 300}  # For its constructor.
+    features: cells
+    max_rows: 1500000
+  paper_mlp_offsets:
+    kind: sklearn
+    estimator: sklearn.neural_network.MLPRegressor
+    arguments: {hidden_layer_sizes: [200, 120], max_iter: 300}
+    features: offsets
+    max_rows: 200000
+
+# Learners that see transitions and no Q-values. They differ by the weights of two losses.
+learners:
+  fqi: &learner
+    features: offsets
+    hidden: [128, 32]
+    device: cpu
+    batch: 256
+    learning_rate: 0.005
+    final_learning_rate: 0.00005
+    updates: 4000
+    target_every: 100  # Updates in each fitting iteration.
+    max_rows: 4000000
+    td_weight: 1  # Of the squared TD error.
+    imitation_weight: 0  # Of CQL's penalty, which alone is behaviour cloning's loss.
+  cql: {<<: *learner, imitation_weight: 1}
+  bc: {<<: *learner, td_weight: 0, imitation_weight: 1}
+
+# Side studies. Each is a target of its own name, and has a preset.
+degree:  # Win rate against polynomial degree.
+  size: 4
+  degrees: [1, 2, 3, 4, 5, 6, 7, 8, 9, 10]
+sweep:  # The teacher's win rate against any of its settings.
+  size: 4
+  teacher: fast
+  grid:  # Each entry gives every combination of its lists.
+    - {features: [cells, planes, offsets]}
+    - {epsilon: [0.1, 0.3, 0.6]}
+  published: []  # Win rates to set beside the points, in their order.
+data_size:  # Win rate against the number of rows, for uniform samples and for logs.
+  sizes: [4, 6]
+  rows: [300, 1000, 3000, 10000, 30000]
+  epsilons: [0.1, 0.3, 1.0]
+  model: mlp
+ablation:  # From the paper's recipe to the default, one change at a time.
+  size: 4
+  steps:
+    - {name: paper, teacher: paper, recipe: paper, model: paper_mlp}
+    - {name: goal and pit rows, teacher: paper, recipe: paper_ends, model: paper_mlp}
+    - {name: Bellman target, teacher: paper, recipe: paper_ends_bellman, model: paper_mlp}
+    - {name: all visits, teacher: paper, recipe: default, model: paper_mlp}
+    - {name: features, teacher: paper, recipe: default, model: paper_mlp_offsets}
+    - {name: network, teacher: paper, recipe: default, model: mlp}
+    - {name: teacher, teacher: fast, recipe: default, model: mlp}

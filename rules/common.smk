@@ -29,6 +29,12 @@ def results_folder():
     return f"results/{presets[-1].stem}"
 
 
+def log_for(rule, stem=None):
+    """A rule's log, under the path that sets its jobs apart."""
+    place = f"/{stem.removeprefix(f'{OUT}/')}" if stem else ""
+    return f"{OUT}/job_logs/{rule}{place}.log"
+
+
 sys.path.append(str(Path.cwd()))
 study = checked(load_study, config)
 OUT = results_folder()
@@ -36,6 +42,7 @@ ENV = "../envs/offshift.yaml"
 RUN = command(conda=DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method)
 # What `all` builds. Each rule file adds its own.
 TARGETS = []
+RESULTS = {}
 
 
 wildcard_constraints:

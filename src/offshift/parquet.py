@@ -52,9 +52,32 @@ def read_parquet(path: str | Path, columns: Sequence[str] | None = None) -> Arra
     return join_blocks(read_blocks(path, columns))
 
 
-def count_rows(path: str | Path) -> int:
+def read_sample(
+    path: str | Path, columns: Sequence[str], max_rows: int, rng: np.random.Generator
+) -> Arrays:
+    """All the rows, or a random `max_rows` of them. The rest are never in memory together."""
     with reading(path):
-        return int(pq.read_metadata(path).num_rows)
+        unread = pq.read_metadata(path).num_rows
+    wanted, kept = min(max_rows, unread), []
+    for block in read_blocks(path, columns):
+        length = len(block[columns[0]])
+        share = round(wanted * length / max(unread, 1))
+        rows = np.sort(rng.choice(length, share, replace=False)) if share < length else slice(None)
+        kept.append(take(block, rows))
+        wanted, unread = wanted - share, unread - length
+    return join_blocks(kept)
+
+
+def is_stamped(path: str | Path) -> bool:
+    """Whether this is a Parquet file that offshift wrote."""
+    try:
+        return STAMP_KEY.encode() in (pq.read_schema(path).metadata or {})
+    except (OSError, pa.ArrowException):
+        return False
+
+
+def take(block: Arrays, rows: NDArray[Any] | slice) -> Arrays:
+    return {name: column[rows] for name, column in block.items()}
 
 
 def join_blocks(blocks: Iterable[Arrays]) -> Arrays:

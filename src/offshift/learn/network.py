@@ -6,7 +6,8 @@ written out, on one flat vector of weights. Tests hold both to PyTorch's own.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from itertools import pairwise
 
 import numpy as np
@@ -18,6 +19,19 @@ from torch.nn import functional
 from offshift.errors import InputError
 
 Layers = list[tuple[Tensor, Tensor]]
+# Hidden layers of this many rows stay in the processor's cache.
+_CHUNK_ROWS = 1024
+
+
+@contextmanager
+def training() -> Iterator[None]:
+    """Skip autograd's records, and the slow denormal numbers that idle weights' moments reach."""
+    torch.set_flush_denormal(True)
+    try:
+        with torch.inference_mode():
+            yield
+    finally:
+        torch.set_flush_denormal(False)
 
 
 class Network:
@@ -42,8 +56,17 @@ class Network:
         parts = [rng.uniform(-1, 1, (n + 1) * m) / math.sqrt(n) for n, m in pairwise(sizes)]
         return cls(sizes, np.concatenate(parts, dtype=np.float32), device)
 
+    def copy(self) -> "Network":
+        return Network(self.sizes, self.weights.cpu().numpy(), str(self.weights.device))
+
+    def check_finite(self) -> None:
+        if not self.weights.isfinite().all():
+            raise InputError("Training diverged. Lower learning_rate.")
+
     def __call__(self, inputs: Tensor) -> Tensor:
-        return self.activations(inputs)[-1]
+        if len(inputs) <= _CHUNK_ROWS:
+            return self.activations(inputs)[-1]
+        return torch.cat([self(part) for part in torch.split(inputs, _CHUNK_ROWS)])
 
     def activations(self, inputs: Tensor) -> list[Tensor]:
         """The input of each layer, then the outputs."""

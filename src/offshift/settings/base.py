@@ -1,11 +1,14 @@
 """What all settings share."""
 
-from collections.abc import Sequence
-from typing import Annotated, TypeVar
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any, TypeVar
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from offshift.errors import InputError
 
 T = TypeVar("T")
+M = TypeVar("M", bound=BaseModel)
 
 
 class Settings(BaseModel):
@@ -37,3 +40,23 @@ Fraction = Annotated[float, Field(ge=0, le=1), _NUMBER]
 NAME_PATTERN = "[A-Za-z0-9][A-Za-z0-9_-]*"
 Name = Annotated[str, Field(pattern=f"^{NAME_PATTERN}$")]
 Distinct = Annotated[list[T], AfterValidator(_distinct)]
+
+
+def validated(model: type[M], values: Mapping[str, Any], what: str) -> M:
+    """Build a model, or list every problem by its key."""
+    try:
+        return model.model_validate(values)
+    except ValidationError as error:
+        problems = "".join(f"\n  {describe(problem)}" for problem in error.errors())
+        raise InputError(f"{what} cannot be used:{problems}") from None
+
+
+def describe(problem: Mapping[str, Any]) -> str:
+    """One of pydantic's errors, in a line that starts with the key."""
+    key = ".".join(map(str, problem["loc"]))
+    if problem["type"] == "extra_forbidden":
+        return f"{key}: unknown key"
+    message = problem["msg"].removeprefix("Value error, ")
+    if not isinstance(problem["input"], dict):
+        message += f" (got {problem['input']!r})"
+    return f"{key}: {message}" if key else str(message)

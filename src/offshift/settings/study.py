@@ -1,33 +1,47 @@
 """The whole config, checked before any job starts."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, ValidationError
+from pydantic import Field, model_validator
 
-from offshift.errors import InputError
-from offshift.settings.base import Distinct, Settings, Whole
+from offshift.settings.base import Distinct, Name, Whole, validated
+from offshift.settings.gridworld_study import GridworldStudy
+from offshift.settings.logs import Logs
+from offshift.settings.ope import Calibration, Environment, Ope, Rollouts, check_environment_names
+from offshift.settings.warm_start import WarmStart
 
 
-class Study(Settings):
+class Study(GridworldStudy):
     results: Annotated[str, Field(pattern=r"^[^{}]+$")] | None
     seeds: Annotated[Distinct[Whole], Field(min_length=1)]
-    run: Distinct[Literal["gridworld", "ope", "warm_start", "calibration", "logs"]]
+    run: Distinct[
+        Literal[
+            "gridworld",
+            "degree",
+            "sweep",
+            "data_size",
+            "ablation",
+            "ope",
+            "warm_start",
+            "calibration",
+            "logs",
+        ]
+    ]
+    logs: Logs
+    environments: dict[Name, Environment]
+    rollouts: Rollouts
+    ope: Ope
+    warm_start: WarmStart
+    calibration: Calibration
+
+    @model_validator(mode="after")
+    def _names_known_environments(self) -> Self:
+        check_environment_names(self.environments, "ope.envs", self.ope.envs)
+        check_environment_names(self.environments, "calibration.envs", self.calibration.envs)
+        self.warm_start.check_against(self.environments, self.rollouts)
+        return self
 
 
 def load_study(config: Mapping[str, Any]) -> Study:
-    try:
-        return Study.model_validate(config)
-    except ValidationError as error:
-        problems = "".join(f"\n  {_describe(problem)}" for problem in error.errors())
-        raise InputError(f"The config cannot be used:{problems}") from None
-
-
-def _describe(problem: Mapping[str, Any]) -> str:
-    key = ".".join(map(str, problem["loc"]))
-    if problem["type"] == "extra_forbidden":
-        return f"{key}: unknown key"
-    message = problem["msg"].removeprefix("Value error, ")
-    if not isinstance(problem["input"], dict):
-        message += f" (got {problem['input']!r})"
-    return f"{key}: {message}" if key else str(message)
+    return validated(Study, config, "The config")

@@ -34,7 +34,7 @@ def job(
     def plan(wildcards: Wildcards) -> str:
         chosen = to_jsonable_python({**fixed, **(settings(wildcards) if settings else {})})
         code = code_digest(SCRIPTS / f"{script}.py")
-        return json.dumps({"script": script, "code": code, "settings": chosen}, sort_keys=True)
+        return json.dumps({"script": script, "code": code, "settings": chosen})
 
     return plan
 

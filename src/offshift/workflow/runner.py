@@ -55,7 +55,7 @@ def _run(plan: dict[str, Any], files: dict[str, Any], log_path: Path) -> None:
     sys.path.append(str(Path.cwd()))
     names = {kind: SimpleNamespace(**files[kind]) for kind in ("input", "output", "wildcards")}
     script = runpy.run_path(str(Path(files["scripts"], f"{plan['script']}.py")))
-    script["main"](Job(**names, settings=plan["settings"]))
+    script["main"](Job(**names, settings=plan["settings"], script=plan["script"]))
     print(f"cpu_s={time.process_time():.2f} peak_mb={_peak_megabytes():.0f}", flush=True)
 
 

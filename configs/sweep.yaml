@@ -1,0 +1,2 @@
+# A small sweep over the teacher's features and exploration.
+run: [sweep]

@@ -1,0 +1,9 @@
+"""Gather jobs' result rows into one table."""
+
+from offshift.files import write_csv
+from offshift.report.gather import gather
+from offshift.workflow.job import Job
+
+
+def main(job: Job) -> None:
+    write_csv(job.output.table, gather(job.settings["entries"]))

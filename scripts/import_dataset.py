@@ -1,0 +1,11 @@
+"""Check a user's file, and store it in place of a collected dataset."""
+
+from offshift.data.gridworld_files import read_dataset
+from offshift.parquet import write_parquet
+from offshift.workflow.job import Job
+from offshift.worlds.gridworld import Board
+
+
+def main(job: Job) -> None:
+    blocks = read_dataset(job.settings["path"], Board(int(job.wildcards.size)))
+    write_parquet(job.output.dataset, blocks, settings=job.settings)

@@ -1,0 +1,12 @@
+"""Show how the teachers learned."""
+
+from offshift.report.gridworld_figures import plot_learning_curves
+from offshift.report.tables import read_results
+from offshift.workflow.job import Job
+
+
+def main(job: Job) -> None:
+    curves = [
+        (labels, read_results(file, "td_loss")) for (file,), labels in job.settings["entries"]
+    ]
+    plot_learning_curves(job.output.figure, curves)

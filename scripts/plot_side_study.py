@@ -1,0 +1,9 @@
+"""Draw a side study's table."""
+
+from offshift.report.side_study_figures import PLOTS
+from offshift.report.tables import read_results
+from offshift.workflow.job import Job
+
+
+def main(job: Job) -> None:
+    PLOTS[job.wildcards.side_study](job.output.figure, read_results(job.input.table, "win_rate"))

@@ -1,0 +1,29 @@
+"""Tables for people, in Markdown or on a page."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import pandas as pd
+
+from offshift.files import reading
+
+
+class Table(NamedTuple):
+    title: str
+    note: str
+    header: list[str]
+    rows: list[list[str]]
+
+    def markdown(self) -> str:
+        lines = [self.header, ["---"] * len(self.header), *self.rows]
+        body = "".join(f"| {' | '.join(line)} |\n" for line in lines)
+        return f"## {self.title}\n\n{self.note}\n\n{body}"
+
+
+def read_results(path: str | Path, *columns: str) -> pd.DataFrame:
+    """Read a table that the workflow wrote, which must have the given columns."""
+    names = dict.fromkeys(["env", "dataset", "model", "step", "point"], str)
+    with reading(path):
+        table = pd.read_csv(path, dtype=names, keep_default_na=False, na_values=[""])
+        table[list(columns)]
+    return table
