@@ -37,11 +37,12 @@ def in_order(labels: pd.Series) -> pd.Index:
     return pd.Index(ordered["label"], name=None)
 
 
-def join_parts(left: pd.Series, right: pd.Series) -> pd.Series:
-    """Name a label made of several columns, as in ``3|east``."""
-    return left + PART_SEPARATOR + right
-
-
-def escape_parts(parts: pd.Series) -> pd.Series:
+def escape_parts(parts: pd.Index) -> pd.Index:
     """Keep ``a|b`` with ``c`` apart from ``a`` with ``b|c``."""
     return parts.str.replace(r"([|\\])", r"\\\1", regex=True)
+
+
+def quoted(labels: pd.Index, most: int = 3) -> str:
+    """List the first few labels for a message, with any control characters made visible."""
+    shown = ", ".join(repr(label[:40]) for label in labels[:most])
+    return shown + (f" and {len(labels) - most:,} more" if len(labels) > most else "")

@@ -5,7 +5,7 @@ import io
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
@@ -43,6 +43,11 @@ class WantedColumns:
 
     spellings: Mapping[str, Sequence[str]]
     required: Sequence[str]
+    advice: str = ""
+
+    def with_optional(self, spellings: Mapping[str, Sequence[str]]) -> "WantedColumns":
+        """Look for more columns, which may be absent."""
+        return replace(self, spellings={**self.spellings, **spellings})
 
     def count_in(self, header: Iterable[str]) -> int:
         """Count the wanted columns that a line names."""
@@ -75,12 +80,13 @@ class WantedColumns:
     def _explain_missing(self, column: str, header: Sequence[str]) -> str:
         shown = ", ".join(repr(name[:30]) for name in header[:15])
         if not self.count_in(header) and any(re.match(r"\s*[-+.]?\d", name) for name in header):
+            example = ",".join(self.spellings[name][0] for name in self.required)
             return (
                 f"the header is missing: the first row holds data ({shown}). "
-                f"Add a first row that names the columns, such as {','.join(self.required)}"
+                f"Add a first row that names the columns, such as {example}"
             )
-        names = " or ".join(map(repr, self.spellings[column]))
-        return f"no column is named {names}. The header has {shown}."
+        names = " or ".join(map(repr, self.spellings[column][:4]))
+        return f"no column is named {names}. The header has {shown}. {self.advice}".rstrip()
 
 
 def plain_name(name: str) -> str:
@@ -90,7 +96,7 @@ def plain_name(name: str) -> str:
 
 def fetch_from_frame(frame: pd.DataFrame, wanted: WantedColumns, source: str) -> Cells:
     """Take the wanted columns of a DataFrame, its named index levels included."""
-    _check_size(len(frame), source)
+    check_size(len(frame), source)
     levels = [name for name in frame.index.names if name is not None and name not in frame]
     if levels:
         frame = frame.reset_index(level=levels)
@@ -125,14 +131,14 @@ def fetch_from_file(path: Path, wanted: WantedColumns) -> Cells:
         ) from None
 
 
-def _check_size(rows: int, source: str) -> None:
+def check_size(rows: int, source: str) -> None:
     if rows > MAX_ROWS:
         raise InputError(f"{source}: over the limit of {MAX_ROWS:,} rows. Use a part of it.")
 
 
 def _fetch_parquet(path: Path, wanted: WantedColumns) -> Cells:
     with pyarrow.parquet.ParquetFile(path) as file:
-        _check_size(file.metadata.num_rows, str(path))
+        check_size(file.metadata.num_rows, str(path))
         header = file.schema_arrow.names
         headers = {
             column: header[place] for column, place in wanted.locate(header, str(path)).items()
@@ -170,7 +176,7 @@ def _fetch_text(path: Path, wanted: WantedColumns) -> Cells:
         lines = -header_row
         while block := stream.read(BLOCK_BYTES):
             lines += block.count(b"\n")
-            _check_size(lines, str(path))
+            check_size(lines, str(path))
 
     table, rows = _parse_rows(path, header_row, separator, len(header), positions.values())
     # A quote that never closes swallows the rest of the file into the very last cell.

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from offshift.data.labels import NUMBER, in_order, spell_labels, tidy
+from offshift.data.labels import NUMBER, PART_SEPARATOR, escape_parts, in_order, spell_labels, tidy
 from offshift.data.table_files import Cells, WantedColumns, fetch_from_file, fetch_from_frame
 from offshift.errors import InputError
 
@@ -141,6 +141,23 @@ class UserTable:
         ends = np.cumsum([len(spellings) for _, spellings in distinct])
         places = np.split(labels.get_indexer(pd.Index(spelled)).astype(np.int32), ends[:-1])
         return [place[codes] for place, (codes, _) in zip(places, distinct, strict=True)], labels
+
+    def joined_labels(self, *groups: Sequence[str]) -> tuple[list[NDArray[np.int32]], pd.Index]:
+        """Like `labels`, where each group of columns makes one label, such as ``3|east``."""
+        first, *others = zip(*groups, strict=True)
+        codes, labels = self.labels(*first)
+        if not others:
+            return codes, labels
+        joined, names = np.concatenate(codes).astype(np.int64), escape_parts(labels)
+        for columns in others:
+            codes, labels = self.labels(*columns)
+            part = np.concatenate(codes)
+            whole = (joined >= 0) & (part >= 0)
+            places, pairs = pd.factorize(joined[whole] * len(labels) + part[whole], sort=True)
+            joined[whole], joined[~whole] = places, -1
+            left, right = np.divmod(pairs, len(labels))
+            names = names[left] + PART_SEPARATOR + escape_parts(labels)[right]
+        return np.split(joined.astype(np.int32), len(groups)), names
 
     def _distinct(self, column: str) -> tuple[NDArray[np.int32], pd.Series]:
         """Give each row's place among the column's distinct cells, and those cells as text."""

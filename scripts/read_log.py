@@ -1,0 +1,11 @@
+"""Read a user's log into numbered transitions."""
+
+from offshift.data.logs import read_log
+from offshift.data.user_log import save_log
+from offshift.settings.logs import LogFormat
+from offshift.workflow.job import Job
+
+
+def main(job: Job) -> None:
+    log = read_log(job.settings["log"]["path"], LogFormat(**job.settings["format"]))
+    save_log(job.output.transitions, log, settings=job.settings)

@@ -1,0 +1,1 @@
+"""Assess a user's log: its coverage, the worth of policies, and a better one."""

@@ -1,0 +1,40 @@
+"""Where an assessment's files go, without ever replacing a file of the user's."""
+
+import json
+from pathlib import Path
+
+from offshift.errors import InputError
+
+FILES = ("policy.csv", "q_table.csv", "report.html", "summary.json")
+
+
+def refuse_overwriting_inputs(folder: Path, inputs: list[Path]) -> None:
+    for path in inputs:
+        if path.exists() and any(path.samefile(old) for old in _present(folder)):
+            raise InputError(
+                f"{path}: this input would be overwritten by the results. "
+                "Copy it elsewhere, or choose another output folder."
+            )
+
+
+def refuse_foreign_files(folder: Path) -> None:
+    """Only the files of an earlier assessment may be replaced."""
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder}: a file, not a folder. Choose another output folder.")
+    if (present := _present(folder)) and not _holds_assessment(folder):
+        raise InputError(
+            f"{present[0]}: not from an earlier assessment, and it would be overwritten. "
+            "Move it, or choose another output folder."
+        )
+
+
+def _present(folder: Path) -> list[Path]:
+    return [folder / name for name in FILES if (folder / name).exists()]
+
+
+def _holds_assessment(folder: Path) -> bool:
+    try:
+        summary = json.loads((folder / "summary.json").read_bytes())
+    except (OSError, ValueError):
+        return False
+    return isinstance(summary, dict) and {"format_version", "estimates"} <= summary.keys()

@@ -1,0 +1,65 @@
+"""The files and settings of the jobs that assess users' logs."""
+
+from pathlib import Path
+from typing import Any
+
+from offshift.assessment.outputs import FILES, refuse_overwriting_inputs
+from offshift.settings.logs import LogStudy
+from offshift.workflow.fingerprint import file_digest
+from offshift.workflow.plan import ROOT, Wildcards
+
+# Peak memory and minutes for each megabyte of plain CSV, with room to spare.
+_MEMORY_PER_MB = 15
+_MINUTES_PER_MB = 0.02
+# Parquet and gzip hold about this many times more rows in a megabyte.
+_PACKING = 5
+
+
+class LogJobs:
+    """Checks that the files exist, and gives each rule only the settings that it uses."""
+
+    def __init__(self, logs: list[LogStudy], out: str) -> None:
+        self._logs = {log.name: log for log in logs}
+        self.folder = f"{out}/assess/{{name}}"
+        self.targets = [f"{out}/assess/{name}/{file}" for name in self._logs for file in FILES]
+        inputs = [_locate(path) for log in logs for path in (log.path, log.policy) if path]
+        for path in inputs:
+            file_digest(path)
+        # Snakemake deletes a job's outputs before it runs the job.
+        for name in self._logs:
+            refuse_overwriting_inputs(Path(self.folder.format(name=name)), inputs)
+
+    def reading(self, wildcards: Wildcards) -> dict[str, Any]:
+        log = self._logs[wildcards.name]
+        return {"log": _tracked(log.path), "format": log.log_format()}
+
+    def improving(self, wildcards: Wildcards) -> dict[str, Any]:
+        return {"gamma": self._logs[wildcards.name].gamma}
+
+    def summarizing(self, wildcards: Wildcards) -> dict[str, Any]:
+        log = self._logs[wildcards.name]
+        return {
+            "question": log.model_dump(exclude={"name", "path", "policy"}),
+            "policy": log.policy and _tracked(log.policy),
+        }
+
+    def memory(self, wildcards: Wildcards) -> float:
+        return 1000 + _MEMORY_PER_MB * self._megabytes(wildcards)
+
+    def minutes(self, wildcards: Wildcards) -> float:
+        return 5 + _MINUTES_PER_MB * self._megabytes(wildcards)
+
+    def _megabytes(self, wildcards: Wildcards) -> float:
+        path = _locate(self._logs[wildcards.name].path)
+        size = sum(file.stat().st_size for file in (path.rglob("*") if path.is_dir() else [path]))
+        return size / 1e6 * (1 if path.suffix.lower() in {".csv", ".tsv"} else _PACKING)
+
+
+def _locate(path: str) -> Path:
+    """The project's examples lie beside the Snakefile, which an install keeps elsewhere."""
+    is_example = Path(path).parts[:1] == ("examples",) and not Path(path).exists()
+    return ROOT / path if is_example and (ROOT / path).exists() else Path(path)
+
+
+def _tracked(path: str) -> dict[str, str]:
+    return {"path": str(_locate(path)), "digest": file_digest(_locate(path))}
