@@ -41,7 +41,7 @@ class Player:
         mdp = self._mdp
         games, state = np.arange(count), self._simulator.starts(rng.random(count))
         lengths = np.zeros(count, dtype=np.intp)
-        played = []
+        played: list[tuple[Indices, Indices]] = []
         while games.size and len(played) < max_steps:
             outcome = self._step(state, rng)
             played.append((games, outcome))

@@ -74,9 +74,6 @@ def save_transitions(path: str | Path, log: Transitions, *, settings: Mapping[st
 
 def load_transitions(path: str | Path) -> Transitions:
     """Read a log back, with integers wide enough for arithmetic on them."""
-    return Transitions(
-        **{
-            name: column.astype(np.intp) if column.dtype.kind in "iu" else column
-            for name, column in read_parquet(path).items()
-        }
-    )
+    columns = read_parquet(path)
+    columns |= {name: c.astype(np.intp) for name, c in columns.items() if c.dtype.kind in "iu"}
+    return Transitions(**columns)

@@ -89,7 +89,7 @@ class _Agents:
         rng: np.random.Generator,
     ) -> None:
         self._mdp, self._settings, self._rng = mdp, settings, rng
-        self._groups, self._runs = tables.shape[:2]
+        self._groups, self._runs = len(tables), len(tables[0])
         self._simulator = Simulator(mdp)
         self._q = np.array(tables.reshape(-1, mdp.n_actions).T, dtype=np.float64, order="C")
         self._learning_rate, self._floor = learning_rate, epsilon

@@ -108,9 +108,15 @@ class _Episodes:
         worst_step, best_step = dice.step_limits(rewards)
         low = value - margin(variance, -third, heaviest * max(value - worst_step, 0))
         high = value + margin(variance, third, heaviest * max(best_step - value, 0))
-        if dice.unsupported:
-            low += dice.unsupported * (possible[0] - max(value, 0))
-            high += dice.unsupported * (possible[1] - min(value, 0))
+        # The doubly robust estimator has the model's value for paths that no episode followed.
+        missed = 0.0 if name == "doubly_robust" else max(self._missing_weight - dice.unsupported, 0)
+        for share, (worst, best) in (
+            (dice.unsupported, possible),
+            (missed, (worst_step, best_step)),
+        ):
+            if share:
+                low += share * (worst - max(value, 0))
+                high += share * (best - min(value, 0))
         notes: tuple[str, ...] = ()
         if self._cut.size:
             # The model's share of the estimate brings that share of the model's doubt.
@@ -143,7 +149,7 @@ class _Episodes:
             )
         if dice.model.mdp.restarts:
             # Renewal: value = one episode's return + E[gamma ** length] * value.
-            renewal, of_renewal = self._normalised(dice.gamma * log.terminated)
+            renewal, of_renewal = self._normalised(np.where(log.terminated, dice.gamma, 0.0))
             renewal = min(renewal, dice.gamma)
             value = (value - renewal * counted_on_ending) / (1 - renewal)
             influence = (influence + (value - counted_on_ending) * of_renewal) / (1 - renewal)
@@ -154,7 +160,8 @@ class _Episodes:
 
     def _normalised(self, per_row: Floats) -> tuple[float, Floats]:
         """Average each step over the weights that all episodes have at that step."""
-        inverse = self._inverse_total_weight
+        total = self._total_weight
+        inverse = 1 / np.where(total > np.finfo(float).tiny, total, np.inf)
         share = self._weight * inverse[self._time]
         earned = self._discount * share * per_row
         per_step = np.bincount(self._time, earned)
@@ -164,11 +171,19 @@ class _Episodes:
         return float(per_step.sum()), influence
 
     @cached_property
-    def _inverse_total_weight(self) -> Floats:
+    def _missing_weight(self) -> float:
+        """Weights average 1, so a shortfall is the chance of paths that no episode followed.
+
+        The sample's variance cannot show them, and with long episodes they are most of the error.
+        """
+        shortfall = 1 - self._total_weight / len(self._first)
+        return float(np.max(shortfall * self._dice.gamma ** np.arange(len(shortfall))))
+
+    @cached_property
+    def _total_weight(self) -> Floats:
         # An episode that is over keeps its last weight, or long ones would count for too much.
         over = np.cumsum(np.bincount(self._lengths, self._weight[self._last]))[:-1]
-        total = np.bincount(self._time, self._weight) + over
-        return np.asarray(1 / np.where(total > np.finfo(float).tiny, total, np.inf))
+        return np.asarray(np.bincount(self._time, self._weight) + over, dtype=np.float64)
 
     def _running_sum(self, per_row: Floats) -> Floats:
         running = np.cumsum(per_row)

@@ -49,13 +49,14 @@ class Lagrangian:
         mdp, gamma, counts = dice.model.mdp, dice.gamma, dice.model.counts
         self.switches = switches
         self.shape = mdp.n_states + 1, mdp.n_actions + 1
-        endings = 0.0 if mdp.restarts else float((counts * mdp.expect(1.0 * mdp.terminated)).sum())
+        ending = mdp.terminated & (not mdp.restarts)
+        endings = float((counts * mdp.expect(ending.astype(float))).sum())
         # With no discount, the absorbing state would fill without limit. It is left empty, the
         # logged episodes' length sets the scale of ζ, and λ has no known mean to hold it to.
         self._horizon = 1 / (1 - gamma) if gamma < 1 else counts.sum() / endings
         self._normalised = switches.normalised and gamma < 1
 
-        rows = self._table(1.0 * counts, 1.0 * (dice.leaves > 0), 1 + endings)
+        rows = self._table(counts.astype(float), np.sign(dice.leaves), 1 + endings)
         self.cells: Indices = np.flatnonzero(rows)
         self.share: Floats = rows[self.cells] / rows.sum()
         self._reward = self._table(mdp.expect(mdp.reward), dice.fallback, 0)[self.cells]

@@ -1,7 +1,7 @@
 """DICE with neural ν and ζ, trained on the log's distinct transitions weighted by their counts.
 
 Plain descent and ascent circle the saddle point for tens of thousands of steps at γ = 0.99.
-Here each player takes its gradient where a proximal step would put the other, as in the
+Here each network takes its gradient where a proximal step would put the other, as in the
 extragradient method (Korpelevich, 1976). That step is 0 at the saddle point, which is unchanged.
 """
 
@@ -62,11 +62,11 @@ def train_neural_dice(
         if switches.positive_zeta:
             zeta_ahead = np.maximum(zeta_ahead, 0)
         of_zeta = lagrangian.dual_gradient(q - primal_step * of_q, zeta, lam - primal_step * of_lam)
-        of_q, of_lam = lagrangian.primal_gradients(q, zeta_ahead)
+        of_q = lagrangian.primal_gradients(q, zeta_ahead)[0]
 
         nu_network.descend(of_q, rate)
         zeta_network.descend(-of_zeta * slope, rate)
-        lam -= rate * float(np.sign(of_lam))
+        lam -= rate * of_lam
     table = np.zeros(lagrangian.shape)
     table.flat[lagrangian.cells] = zeta
     return NeuralRun(curve, table[:-1, :-1])

@@ -12,24 +12,25 @@ from offshift.report.warm_start_tables import Runs, mean_interval
 def plot_learning_curves(path: str | Path, every: Sequence[Runs]) -> None:
     """The greedy policy's exact value, and the thesis's Figure 4, with 95% intervals."""
     envs, looks = _envs(every), _looks(every)
-    with figure_file(path, 10, 0.6 + 3.6 * len(envs)) as figure:
+    with figure_file(path, 11.5, 3.8 * len(envs)) as figure:
         for env, (values, rewards) in zip(
             envs, figure.subplots(len(envs), 2, squeeze=False), strict=True
         ):
             here = [runs for runs in every if runs.env == env]
             for place, runs in enumerate(here):
-                look = looks[runs.init]
+                # Exploration costs reward, so the right panel is read with each start's ε.
+                label, look = f"{runs.init}, ε = {runs.epsilon:g}", looks[runs.init]
                 for axes, curves in ((values, runs.value), (rewards, runs.reward)):
                     mean, low, high = mean_interval(curves, runs.units)
                     steps = runs.checkpoints[-len(mean) :]
                     # Staggered markers keep curves that coincide apart.
                     marks = place % len(steps), max(len(steps) // 5, 1)
-                    axes.plot(steps, mean, label=runs.init, markevery=marks, **look)
+                    axes.plot(steps, mean, label=label, markevery=marks, **look)
                     axes.fill_between(steps, low, high, color=look["color"], alpha=0.2, lw=0)
             values.axhline(here[0].optimum, color="black", lw=0.8, ls="--", label="best possible")
             values.set(title=env, xlabel="Online steps", ylabel="Exact value of the greedy policy")
             rewards.set(title=env, xlabel="Online steps", ylabel="Average reward per step so far")
-        figure.legend(*values.get_legend_handles_labels(), loc="outside lower center", ncols=4)
+            rewards.legend(*values.get_legend_handles_labels(), loc=(1.02, 0.1))
 
 
 def plot_regrets(path: str | Path, every: Sequence[Runs]) -> None:

@@ -59,16 +59,13 @@ class Runs:
 def load_runs(paths: Iterable[str | Path]) -> list[Runs]:
     per_init = ("learning_rate", "epsilon", "first_table", "value", "reward")
     shared = ("env", "quality", "transitions", "optimum", "steps", "datasets")
-    return [
-        Runs(
-            init=init,
-            target_value=stored.get("target_value"),
-            **{name: stored[name].item() if name in stored else None for name in shared}
-            | {name: stored[name][place] for name in per_init},
-        )
-        for stored in map(load_arrays, paths)
-        for place, init in enumerate(stored["inits"].tolist())
-    ]
+    every = []
+    for stored in map(load_arrays, paths):
+        scenario: Row = {name: stored[name].item() if name in stored else None for name in shared}
+        for place, init in enumerate(stored["inits"].tolist()):
+            own = {name: stored[name][place] for name in per_init}
+            every.append(Runs(init=init, target_value=stored.get("target_value"), **scenario | own))
+    return every
 
 
 def main_runs(every: Sequence[Runs]) -> list[Runs]:
@@ -127,7 +124,7 @@ def _summary(runs: Runs, rival: Floats | None) -> Row:
     row = {"env": runs.env, "init": runs.init, "runs": count}
     row |= cells("regret", mean_interval(regrets, units))
     row |= cells("steps_to_near_optimal", _bootstrap(steps, units, _mean_of_known))
-    row |= cells("reached", mean_interval(1.0 * near.any(axis=1), units))
+    row |= cells("reached", mean_interval(near.max(axis=1).astype(float), units))
     row["regret_runs_low"], row["regret_runs_high"] = mean_interval(regrets, count)[1:].tolist()
     if rival is not None and rival.any():
         paired = np.stack([regrets, rival], axis=1)

@@ -21,7 +21,7 @@ class World:
 
 def save_world(path: str | Path, world: World, *, settings: Mapping[str, Any]) -> None:
     model = {field.name: getattr(world.mdp, field.name) for field in fields(TabularMDP)}
-    question = {"target": world.target, "gamma": world.gamma, "truth": world.truth}
+    question: dict[str, Any] = {"target": world.target, "gamma": world.gamma, "truth": world.truth}
     save_arrays(path, model | question, settings=settings)
 
 
