@@ -2,8 +2,8 @@
 #   snakemake --cores 8 all --configfile configs/quick.yaml
 # Mappings merge and lists replace. Changing a value rebuilds only what depends on it.
 
-# The output folder. null is results/, or results/NAME/ for a preset NAME.yaml.
-results: null
+# The output folder. A preset NAME.yaml writes to NAME/ inside it.
+results: results
 # Every study is repeated for each seed.
 seeds: [1, 2, 3]
 # What `all` builds: gridworld, degree, sweep, data_size, ablation, ope, warm_start, calibration, logs.
@@ -43,6 +43,7 @@ teachers:
     target_every: 50  # Updates between copies to the target network. 0 uses none.
     learning_rate: 0.008  # Adam's, falling in a straight line to the next.
     final_learning_rate: 0.00005
+    weight_decay: 0  # AdamW's.
     duration: 10000  # How long to train, counted in the next.
     unit: updates  # updates or episodes.
     by_size:  # Changes to the above that hold from a size upwards.
@@ -64,6 +65,7 @@ teachers:
     target_every: 0
     learning_rate: 0.001
     final_learning_rate: 0.001
+    weight_decay: 0
     duration: 5000
     unit: episodes
     by_size:
@@ -111,6 +113,7 @@ models:
     batch: 256
     learning_rate: 0.01
     final_learning_rate: 0.00005
+    weight_decay: 0
     updates: 5000
     max_rows: 4000000  # A larger dataset is sampled down to this.
     by_size:
@@ -138,10 +141,11 @@ learners:
     hidden: [128, 32]
     device: cpu
     batch: 256
-    learning_rate: 0.005
+    learning_rate: 0.01
     final_learning_rate: 0.00005
-    updates: 4000
-    target_every: 100  # Updates in each fitting iteration.
+    weight_decay: 0.1
+    updates: 12000
+    target_every: 200  # Updates in each fitting iteration.
     max_rows: 4000000
     td_weight: 1  # Of the squared TD error.
     imitation_weight: 0  # Of CQL's penalty, which alone is behaviour cloning's loss.

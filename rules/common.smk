@@ -4,7 +4,7 @@ from pathlib import Path
 from offshift.errors import InputError
 from offshift.settings.base import NAME_PATTERN
 from offshift.settings.study import load_study
-from offshift.workflow.folder import claim_folder
+from offshift.workflow.folder import claim_folder, history_marker, results_folder
 from offshift.workflow.plan import command, files, job
 from offshift.workflow.resources import need
 from snakemake.settings.types import DeploymentMethod
@@ -19,16 +19,6 @@ def checked(action, *arguments):
         sys.exit(2)
 
 
-def results_folder():
-    """A preset writes under its own name, unless the config names a folder."""
-    presets = [Path(file) for file in workflow.overwrite_configfiles or []]
-    if study.results:
-        return study.results.rstrip("/")
-    if not presets or presets[-1].stem == "config":
-        return "results"
-    return f"results/{presets[-1].stem}"
-
-
 def log_for(rule, stem=None):
     """A rule's log, under the path that sets its jobs apart."""
     place = f"/{stem.removeprefix(f'{OUT}/')}" if stem else ""
@@ -37,7 +27,10 @@ def log_for(rule, stem=None):
 
 sys.path.append(str(Path.cwd()))
 study = checked(load_study, config)
-OUT = results_folder()
+OUT = results_folder(
+    study.results, workflow.overwrite_configfiles or [], workflow.config_settings.overwrite_config
+)
+HISTORY = history_marker()
 ENV = "../envs/offshift.yaml"
 RUN = command(conda=DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method)
 # What `all` builds. Each rule file adds its own.

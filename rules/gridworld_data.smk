@@ -20,6 +20,8 @@ wildcard_constraints:
 
 
 rule solve_board:
+    input:
+        history=HISTORY,
     output:
         policy=f"{BOARD}/optimal.policy.npz",
         visits=f"{BOARD}/optimal.visits.npz",
@@ -39,6 +41,8 @@ rule solve_board:
 
 
 rule train_teacher:
+    input:
+        history=HISTORY,
     output:
         weights=f"{TEACHER}/dqn.weights.npz",
         policy=f"{TEACHER}/dqn.policy.npz",
@@ -68,6 +72,8 @@ rule collect_uniform:
         log_for("collect_uniform", DATASET),
     wildcard_constraints:
         dataset=grid.datasets_from("uniform"),
+    group:
+        "datasets"
     conda:
         ENV
     threads: 1
@@ -90,6 +96,8 @@ rule collect_play:
         log_for("collect_play", DATASET),
     wildcard_constraints:
         dataset=grid.datasets_from("epsilon_greedy"),
+    group:
+        "datasets"
     conda:
         ENV
     threads: 1
@@ -105,12 +113,16 @@ rule collect_play:
 
 
 rule import_dataset:
+    input:
+        history=HISTORY,
     output:
         dataset=f"{DATASET}.parquet",
     log:
         log_for("import_dataset", DATASET),
     wildcard_constraints:
         dataset=grid.datasets_from("file"),
+    group:
+        "datasets"
     conda:
         ENV
     threads: 1
@@ -131,6 +143,8 @@ rule preprocess:
         targets=f"{RECIPE}.preprocessed.parquet",
     log:
         log_for("preprocess", RECIPE),
+    group:
+        "datasets"
     conda:
         ENV
     threads: 1
@@ -154,6 +168,8 @@ rule measure_coverage:
         visitation=f"{DATASET}.visitation.npz",
     log:
         log_for("measure_coverage", DATASET),
+    group:
+        "datasets"
     conda:
         ENV
     threads: 1
@@ -174,6 +190,8 @@ rule bridge_to_transitions:
         transitions=f"{DATASET}.transitions.parquet",
     log:
         log_for("bridge_to_transitions", DATASET),
+    group:
+        "datasets"
     conda:
         ENV
     threads: 1
@@ -195,6 +213,8 @@ rule bridge_to_q_rows:
         dataset=f"{LEARNER}.q_rows.parquet",
     log:
         log_for("bridge_to_q_rows", LEARNER),
+    group:
+        "datasets"
     conda:
         ENV
     threads: 1

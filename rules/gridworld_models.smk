@@ -11,6 +11,8 @@ rule fit_polynomial:
         log_for("fit_polynomial", MODEL),
     wildcard_constraints:
         model=grid.models_of("polynomial"),
+    group:
+        "datasets"
     conda:
         ENV
     threads: 1
@@ -34,6 +36,8 @@ rule fit_mlp:
         log_for("fit_mlp", MODEL),
     wildcard_constraints:
         model=grid.models_of("mlp"),
+    group:
+        "datasets"
     conda:
         ENV
     threads: 1
@@ -58,6 +62,8 @@ rule fit_regressor:
         log_for("fit_regressor", MODEL),
     wildcard_constraints:
         model=grid.models_of("sklearn"),
+    group:
+        "datasets"
     conda:
         ENV
     threads: 1
@@ -79,6 +85,8 @@ rule fit_learner:
         policy=f"{LEARNER}.policy.npz",
     log:
         log_for("fit_learner", LEARNER),
+    group:
+        "datasets"
     conda:
         ENV
     threads: 1
@@ -100,6 +108,8 @@ rule evaluate:
         scores=f"{POLICY}.custom.json",
     log:
         log_for("evaluate", POLICY),
+    group:
+        "datasets"
     conda:
         ENV
     threads: 1
@@ -120,6 +130,8 @@ rule play_minigrid:
         scores=f"{POLICY}.minigrid.json",
     log:
         log_for("play_minigrid", POLICY),
+    group:
+        "datasets"
     conda:
         ENV
     threads: 1
@@ -127,7 +139,11 @@ rule play_minigrid:
         mem_mb=need(needs.memory),
         runtime=need(needs.minutes),
     params:
-        job=job("play_minigrid", max_moves=study.gridworld.max_moves, games=study.gridworld.minigrid.games),
+        job=job(
+            "play_minigrid",
+            max_moves=study.gridworld.max_moves,
+            games=study.gridworld.minigrid.games,
+        ),
         files=files,
     shell:
         RUN

@@ -10,12 +10,9 @@ rule gridworld_table:
         table=report(f"{OUT}/tables/gridworld.csv", category="Gridworld"),
     log:
         log_for("gridworld_table"),
+    localrule: True
     conda:
         ENV
-    threads: 1
-    resources:
-        mem_mb=need(500),
-        runtime=need(2),
     params:
         job=job("gather_table", entries=SCORES),
         files=files,
@@ -30,12 +27,9 @@ rule coverage_table:
         table=report(f"{OUT}/tables/coverage.csv", category="Gridworld"),
     log:
         log_for("coverage_table"),
+    localrule: True
     conda:
         ENV
-    threads: 1
-    resources:
-        mem_mb=need(500),
-        runtime=need(2),
     params:
         job=job("gather_table", entries=COVERAGE),
         files=files,
@@ -50,12 +44,9 @@ rule paper_tables:
         tables=report(f"{OUT}/tables/paper_tables.md", category="Gridworld"),
     log:
         log_for("paper_tables"),
+    localrule: True
     conda:
         ENV
-    threads: 1
-    resources:
-        mem_mb=need(500),
-        runtime=need(2),
     params:
         job=job("paper_tables"),
         files=files,
@@ -70,12 +61,9 @@ rule plot_visitation:
         figure=report(f"{OUT}/figures/visitation.png", category="Gridworld"),
     log:
         log_for("plot_visitation"),
+    localrule: True
     conda:
         ENV
-    threads: 1
-    resources:
-        mem_mb=need(500),
-        runtime=need(2),
     params:
         job=job("plot_visitation", entries=VISITATION),
         files=files,
@@ -90,12 +78,9 @@ rule plot_predictions:
         figure=report(f"{OUT}/figures/predictions.png", category="Gridworld"),
     log:
         log_for("plot_predictions"),
+    localrule: True
     conda:
         ENV
-    threads: 1
-    resources:
-        mem_mb=need(500),
-        runtime=need(2),
     params:
         job=job("plot_predictions", entries=FITS),
         files=files,
@@ -110,12 +95,9 @@ rule plot_learning_curves:
         figure=report(f"{OUT}/figures/learning_curves.png", category="Gridworld"),
     log:
         log_for("plot_learning_curves"),
+    localrule: True
     conda:
         ENV
-    threads: 1
-    resources:
-        mem_mb=need(500),
-        runtime=need(2),
     params:
         job=job("plot_learning_curves", entries=CURVES),
         files=files,
@@ -130,12 +112,9 @@ rule plot_board:
         figure=report(f"{OUT}/figures/board.png", category="Gridworld"),
     log:
         log_for("plot_board"),
+    localrule: True
     conda:
         ENV
-    threads: 1
-    resources:
-        mem_mb=need(500),
-        runtime=need(2),
     params:
         job=job("plot_board", entries=POLICIES, max_moves=study.gridworld.max_moves),
         files=files,

@@ -9,12 +9,9 @@ rule side_study_table:
         table=report(f"{OUT}/tables/{{side_study}}.csv", category="Gridworld"),
     log:
         log_for("side_study_table", "{side_study}"),
+    localrule: True
     conda:
         ENV
-    threads: 1
-    resources:
-        mem_mb=need(500),
-        runtime=need(2),
     params:
         job=job("gather_table", SIDE_STUDIES.settings),
         files=files,
@@ -29,12 +26,9 @@ rule plot_side_study:
         figure=report(f"{OUT}/figures/{{side_study}}.png", category="Gridworld"),
     log:
         log_for("plot_side_study", "{side_study}"),
+    localrule: True
     conda:
         ENV
-    threads: 1
-    resources:
-        mem_mb=need(500),
-        runtime=need(2),
     params:
         job=job("plot_side_study"),
         files=files,

@@ -8,3 +8,11 @@ nolock: true
 max-checksum-file-size: 1TB
 # The default scheduler starts a solver for each batch of jobs.
 scheduler: greedy
+
+# On a cluster: each submission takes several connected sets of short jobs, and at most one GPU.
+group-components:
+  datasets: 3
+resources:
+  gpu: 1
+set-resource-scopes:
+  gpu: local

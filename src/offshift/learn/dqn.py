@@ -43,7 +43,7 @@ class ReplayLearner:
         self.updates = 0
         self.errors = torch.full((1,), torch.nan)
         self._model, self._settings, self._rng = model, settings, rng
-        self._learner = Learner(model.network)
+        self._learner = Learner(model.network, weight_decay=settings.weight_decay)
         self._target = model.network.copy() if settings.target_every else model.network
         self._columns: list[NDArray[np.generic]] = []
         self._stored = 0
@@ -116,8 +116,8 @@ def train_dqn(
         while progress < point / CURVE_POINTS:
             step = next(steps)
             learner.observe(step, settings.rate_at(progress))
-            games += np.count_nonzero(step.terminated | step.truncated)
-            wins += np.count_nonzero(step.rewards == GOAL_REWARD)
+            games += int(np.count_nonzero(step.terminated | step.truncated))
+            wins += int(np.count_nonzero(step.rewards == GOAL_REWARD))
             paid += step.rewards.sum()
             done = learner.updates if settings.unit == "updates" else episodes + games
             progress = done / settings.duration

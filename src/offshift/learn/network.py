@@ -81,15 +81,17 @@ class Network:
 
 
 class Learner:
-    """Trains a network with Adam (Kingma and Ba, 2015): call `forward`, then `step`."""
+    """Trains a network with AdamW (Loshchilov and Hutter, 2019): call `forward`, then `step`."""
 
-    def __init__(self, network: Network, betas: tuple[float, float] = (0.9, 0.999)):
+    def __init__(
+        self, network: Network, betas: tuple[float, float] = (0.9, 0.999), weight_decay: float = 0
+    ):
         self.network = network
         self.gradient = torch.zeros_like(network.weights)
         self._layer_gradients = _split(self.gradient, network.sizes)
         self._mean = torch.zeros_like(network.weights)
         self._square = torch.zeros_like(network.weights)
-        self._betas = betas
+        self._betas, self._weight_decay = betas, weight_decay
         self._steps = 0
         self._activations: list[Tensor] = []
 
@@ -100,6 +102,8 @@ class Learner:
     def step(self, output_gradient: Tensor, learning_rate: float) -> None:
         """Descend a loss, given its gradient with respect to the last `forward`'s outputs."""
         self._backward(output_gradient)
+        if self._weight_decay:
+            self.network.weights.mul_(1 - learning_rate * self._weight_decay)
         self._steps += 1
         first, second = self._betas
         self._mean.lerp_(self.gradient, 1 - first)

@@ -19,7 +19,7 @@ def fit_offline_q(
 ) -> BoardNetwork:
     """The paper's Algorithm 3: each iteration regresses on targets from the one before."""
     model = BoardNetwork.random(board, settings, len(ACTIONS), rng)
-    learner = Learner(model.network)
+    learner = Learner(model.network, weight_decay=settings.weight_decay)
     for rows, updates in batch_groups(
         len(transitions["state"]), settings, settings.target_every, rng
     ):

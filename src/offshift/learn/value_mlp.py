@@ -16,7 +16,7 @@ _UPDATES_PER_DRAW = 32
 def fit_mlp(board: Board, examples: Examples, settings: Mlp, rng: np.random.Generator) -> Predictor:
     states, values = examples
     model = BoardNetwork.random(board, settings, 1, rng)
-    learner = Learner(model.network)
+    learner = Learner(model.network, weight_decay=settings.weight_decay)
     for rows, updates in batch_groups(len(values), settings, _UPDATES_PER_DRAW, rng):
         inputs, targets = model.inputs(states.take(rows, axis=0)), model.tensor(values[rows, None])
         for part, rate in updates:

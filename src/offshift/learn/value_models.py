@@ -72,7 +72,7 @@ def _errors(board: Board, target: Target, values: Scores) -> Row:
     for states, block in target.blocks():
         actual = block.astype(np.float64)
         residuals = values[board.encode(states)] - actual
-        sums += len(actual), actual.sum(), actual @ actual, residuals @ residuals
+        sums += np.array([len(actual), actual.sum(), actual @ actual, residuals @ residuals])
     rows, total, squares, error = sums
     spread = squares - total**2 / rows
     r2 = 1 - error / spread if spread > 0 else None

@@ -5,15 +5,12 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from matplotlib.ticker import FuncFormatter, NullFormatter, PercentFormatter
+from matplotlib.ticker import PercentFormatter
 
 from offshift.data.q_rows import TARGETS
 from offshift.files import Arrays, Row
 from offshift.report.style import COLOURS, MARKERS, figure_file
 from offshift.worlds.gridworld import Board
-
-# Matplotlib's own labels for a log axis are mathematical text, which the style turns off.
-PLAIN_NUMBERS = FuncFormatter(lambda value, _: f"{value:,.10g}")
 
 
 def plot_visitation(path: str | Path, size: int, datasets: dict[str, Arrays]) -> None:
@@ -87,5 +84,4 @@ def plot_learning_curves(path: str | Path, curves: Sequence[tuple[Row, pd.DataFr
         wins.set(xlabel="Updates", ylabel="Training games won, with exploration")
         wins.yaxis.set_major_formatter(PercentFormatter(1))
         wins.legend(lines.values(), lines.keys(), title="One line a seed")
-        loss.set(xlabel="Updates", ylabel="Squared TD error of a batch", yscale="log")
-        loss.yaxis.set(major_formatter=PLAIN_NUMBERS, minor_formatter=NullFormatter())
+        loss.set(xlabel="Updates", ylabel="Squared TD error of a batch", ylim=(0, None))

@@ -9,7 +9,6 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import NullLocator, PercentFormatter
 
 from offshift.data.q_rows import TARGETS
-from offshift.report.gridworld_figures import PLAIN_NUMBERS
 from offshift.report.spread import over_seeds
 from offshift.report.style import COLOURS, MARKERS, figure_file
 
@@ -48,7 +47,7 @@ def plot_data_size(path: str | Path, table: pd.DataFrame) -> None:
             axes.set(
                 xlabel="Rows collected", ylabel=_WIN_RATE, xticks=table["dataset_rows"].unique()
             )
-            axes.xaxis.set(major_formatter=PLAIN_NUMBERS, minor_locator=NullLocator())
+            axes.xaxis.set(major_formatter="{x:,.0f}", minor_locator=NullLocator())
             axes.yaxis.set_major_formatter(PercentFormatter(1))
             axes.label_outer()
         panels[0, 0].legend()

@@ -18,6 +18,7 @@ class Training(Settings):
     batch: Annotated[Count, Field(le=100_000)]
     learning_rate: Positive
     final_learning_rate: Positive
+    weight_decay: Fraction
 
     def rate_at(self, progress: float) -> float:
         """The learning rate falls in a straight line as progress goes from 0 to 1."""

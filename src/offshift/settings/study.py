@@ -13,7 +13,7 @@ from offshift.settings.warm_start import WarmStart
 
 
 class Study(GridworldStudy):
-    results: Annotated[str, Field(pattern=r"^[^{}]+$")] | None
+    results: Annotated[str, Field(pattern=r"^[^{}]+$")]
     seeds: Annotated[Distinct[Whole], Field(min_length=1)]
     run: Distinct[
         Literal[

@@ -9,9 +9,9 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from offshift.errors import InputError
+from offshift.workflow.places import PACKAGE
 
-PACKAGE = Path(__file__).parents[1]
-_DISTRIBUTIONS = {"sklearn": "scikit-learn", "yaml": "pyyaml"}
+_DISTRIBUTIONS = {"sklearn": "scikit-learn"}
 
 
 @cache
@@ -38,7 +38,7 @@ def code_digest(script: Path) -> str:
 
 @cache
 def module_digest(module: str) -> str:
-    """A digest of a user's module and those beside it that it imports, or of a library's version."""
+    """A digest of a user's module and its neighbours that it imports, or a library's version."""
     top = module.partition(".")[0]
     spec = find_spec(top)
     if spec is None:

@@ -18,6 +18,7 @@ from offshift.settings.gridworld import (
 from offshift.settings.networks import Dqn, Mlp
 from offshift.settings.study import Study
 from offshift.workflow.fingerprint import file_digest, module_digest
+from offshift.workflow.places import locate
 from offshift.workflow.plan import Wildcards
 from offshift.worlds.gridworld import MAX_SIZE, MIN_SIZE
 from offshift.worlds.gridworld_ids import ENV_IDS
@@ -117,13 +118,15 @@ class GridworldPlan:
             return {"degree": model.degree}
         if isinstance(model, MlpModel):
             return {"mlp": Mlp(**at_size(model, int(wildcards.size)))}
-        code = module_digest(model.estimator)
-        return model.model_dump(exclude={"kind", "label"}) | {"estimator_code": code}
+        return model.model_dump(exclude={"kind", "label"}) | {
+            "arguments": dict(sorted(model.arguments.items())),
+            "estimator_code": module_digest(model.estimator),
+        }
 
     def learner(self, wildcards: Wildcards) -> Chosen:
         return {"learner": self.study.learners[wildcards.learner]} | self.gamma(wildcards)
 
-    def fit_entry(self, env: str = "custom", **names: Any) -> list[str]:
+    def fit_files(self, env: str = "custom", /, **names: Any) -> list[str]:
         stem = self.model_stem.format(**names)
         return [f"{stem}.{env}.json", f"{stem}.errors.json"]
 
@@ -195,10 +198,7 @@ class GridworldPlan:
         return not all(self.datasets[name].file for name in self.chosen.datasets)
 
     def _path_of(self, dataset: str) -> Path:
-        return (
-            Path(self.chosen.data_folder).expanduser()
-            / Path(str(self.datasets[dataset].file)).expanduser()
-        )
+        return locate(self.chosen.data_folder / Path(str(self.datasets[dataset].file)).expanduser())
 
     def _runs(self, teacher: str) -> Iterator[Chosen]:
         for size, seed in product(self.chosen.sizes, self.study.seeds):
@@ -225,7 +225,7 @@ class GridworldPlan:
                 for model in self.chosen.models:
                     fit = names | {"dataset": dataset, "recipe": self.chosen.recipe, "model": model}
                     label = self.study.label(model)
-                    yield entry(self.fit_entry(env, **fit), size, label, dataset=dataset, seed=seed)
+                    yield entry(self.fit_files(env, **fit), size, label, dataset=dataset, seed=seed)
                 for learner in self._learners(names):
                     stem = self.learner_stem.format(**names, dataset=dataset, learner=learner)
                     yield entry([f"{stem}.{env}.json"], size, learner, dataset=dataset, seed=seed)

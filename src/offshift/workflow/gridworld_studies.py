@@ -1,4 +1,4 @@
-"""The Gridworld's side studies. Each is a list of ordinary jobs, on variants of the named things."""
+"""The Gridworld's side studies: ordinary jobs, on variants of the named things."""
 
 import hashlib
 import json
@@ -33,7 +33,7 @@ def _degree(plan: GridworldPlan) -> list[Entry]:
         model = f"poly+degree{degree}"
         plan.models[model] = PolynomialModel(kind="polynomial", degree=degree)
         labels = {"size": study.size, "dataset": dataset, "seed": seed}
-        files = plan.fit_entry(**labels, teacher=chosen.teacher, recipe=chosen.recipe, model=model)
+        files = plan.fit_files(**labels, teacher=chosen.teacher, recipe=chosen.recipe, model=model)
         entries.append(Entry(files, {"degree": degree, **labels}))
     return entries
 
@@ -72,7 +72,7 @@ def _data_size(plan: GridworldPlan) -> list[Entry]:
             )
         for seed in plan.study.seeds:
             names = {"teacher": chosen.teacher, "recipe": chosen.recipe, "model": study.model}
-            files = plan.fit_entry(size=size, seed=seed, dataset=dataset, **names)
+            files = plan.fit_files(size=size, seed=seed, dataset=dataset, **names)
             labels = {"size": size, "dataset_rows": rows, "epsilon": epsilon, "seed": seed}
             kind = "uniform" if epsilon is None else "non_uniform"
             entries.append(Entry(files, {"dataset": kind, **labels}))
@@ -83,6 +83,6 @@ def _ablation(plan: GridworldPlan) -> list[Entry]:
     study, entries = plan.study.ablation, []
     for step, dataset, seed in product(study.steps, plan.chosen.datasets, plan.study.seeds):
         labels = {"size": study.size, "dataset": dataset, "seed": seed}
-        files = plan.fit_entry(**labels, **step.model_dump(exclude={"name"}))
+        files = plan.fit_files(**labels, **step.model_dump(exclude={"name"}))
         entries.append(Entry(files, {"step": step.name, **labels}))
     return entries

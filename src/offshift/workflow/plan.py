@@ -7,11 +7,9 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-from offshift.workflow.fingerprint import PACKAGE, code_digest
+from offshift.workflow.fingerprint import code_digest
+from offshift.workflow.places import PACKAGE, ROOT
 
-# The wheel carries the workflow inside the package. In a checkout it is the repository's root.
-_BUNDLE = PACKAGE / "bundle"
-ROOT = _BUNDLE if _BUNDLE.is_dir() else PACKAGE.parents[1]
 SCRIPTS = ROOT / "scripts"
 RUNNER = PACKAGE / "workflow" / "runner.py"
 

@@ -86,7 +86,7 @@ def optimal_q(board: Board, states: States, gamma: float = 0.9) -> NDArray[np.fl
         before, entering = entering, paid + discount * entering[successors].max(axis=0)
         if np.allclose(before, entering, rtol=0, atol=1e-12):
             break
-    return entering[successors].T
+    return np.take(entering, successors).T
 
 
 def greedy_policy(board: Board, q_values: Callable[[States], NDArray[np.floating]]) -> Policy:

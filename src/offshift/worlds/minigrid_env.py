@@ -60,7 +60,7 @@ class MiniGridworldEnv(MiniGridEnv):
         self.agent_dir = 0
         self.grid = Grid(width, height)
         self.grid.wall_rect(0, 0, width, height)
-        self._pieces: list[Any] = [Wall(), Goal(), Lava()]
+        self._pieces: list[Any] = [piece() for piece in (Wall, Goal, Lava)]
         for piece, place in zip(self._pieces, places, strict=True):
             self.put_obj(piece, *place)
 

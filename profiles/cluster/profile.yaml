@@ -1,0 +1,13 @@
+# OFFSHIFT_SCHEDULER=pbs snakemake all --profile profiles/cluster
+# The scheduler is pbs, sge, lsf or slurm. OFFSHIFT_SUBMIT_OPTIONS adds options, such as a queue.
+executor: cluster-generic
+cluster-generic-submit-cmd: submit
+cluster-generic-status-cmd: status
+cluster-generic-cancel-cmd: cancel
+jobs: 50
+# The most that one group of short jobs asks for.
+cores: 4
+# Each retry doubles a job's memory and run time.
+retries: 2
+latency-wait: 60
+seconds-between-status-checks: 5

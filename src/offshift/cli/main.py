@@ -1,0 +1,40 @@
+"""The `offshift` command."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from offshift.errors import InputError
+
+_COMMANDS = {
+    "assess": "judge a log of decisions, and find a better policy that it supports",
+    "init": "write a commented config.yaml in this folder",
+    "run": "run this folder's config.yaml, or a preset, with Snakemake",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    argv = sys.argv[1:] if argv is None else argv
+    parser = argparse.ArgumentParser(
+        prog="offshift", description="Offline reinforcement learning on discrete problems."
+    )
+    commands = parser.add_subparsers(dest="command", required=True)
+    for name, summary in _COMMANDS.items():
+        command = commands.add_parser(name, help=summary, allow_abbrev=name != "run")
+        # Only the chosen command pays for its imports.
+        if name in argv[:1]:
+            module = import_module(f"offshift.cli.{name}")
+            module.add_arguments(command)
+    arguments, others = parser.parse_known_args(argv)
+    if others and arguments.command != "run":
+        parser.error(f"unrecognized arguments: {' '.join(others)}")
+    arguments.argv = list(argv[1:])
+    try:
+        module.run(arguments)
+    except InputError as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    return 0

@@ -1,0 +1,14 @@
+"""Where the workflow's own files are."""
+
+from pathlib import Path
+
+PACKAGE = Path(__file__).parents[1]
+# The wheel carries the workflow inside the package. In a checkout it is the repository's root.
+ROOT = PACKAGE / "bundle" if (PACKAGE / "bundle").is_dir() else PACKAGE.parents[1]
+
+
+def locate(path: str | Path) -> Path:
+    """A user's path. The examples lie beside the Snakefile, which an install keeps elsewhere."""
+    path = Path(path).expanduser()
+    is_example = path.parts[:1] == ("examples",) and not path.exists()
+    return ROOT / path if is_example and (ROOT / path).exists() else path
