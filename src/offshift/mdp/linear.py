@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.linalg import LinearOperator, SuperLU, gmres, spilu, splu
+from scipy.sparse.linalg import LinearOperator, SuperLU, bicgstab, gmres, spilu, splu
 
 from offshift.errors import InputError
 from offshift.mdp.model import Floats
@@ -13,31 +13,40 @@ from offshift.mdp.model import Floats
 LARGEST_FACTORED = 1000
 TOLERANCE = 1e-11
 ROUNDING = 1e-14
-KRYLOV_VECTORS = 30
-PLAIN_CYCLES = 10
-PRECONDITIONED_CYCLES = 100
+
+# Each method with its options, its number of rounds, and whether it has a preconditioner.
+# GMRES never breaks down and is quick where a chain mixes fast. BiCGSTAB's cheap steps suit
+# lattices. Corridors and long horizons need an incomplete LU, which is cheap for just those.
+_METHODS = (
+    (gmres, {"restart": 30, "maxiter": 1}, 6, False),
+    (bicgstab, {"maxiter": 500}, 2, False),
+    (gmres, {"restart": 30, "maxiter": 1}, 100, True),
+)
 
 
 class FixedPoint:
-    """Solves `x = b + M x`, and the same with M transposed, for a substochastic M.
-
-    GMRES needs few iterations where a chain mixes fast, and an incomplete LU stays accurate
-    where it mixes slowly (corridors, grids), so large systems try the first and then add
-    the second.
-    """
+    """Solves `x = b + M x`, and the same with M transposed, for a substochastic M."""
 
     def __init__(self, moves: sparse.csr_array, block: int | None = None) -> None:
         """Keep M, a square matrix. If it is block-diagonal, `block` is the size of a block."""
         self._factored = (block or moves.shape[0]) <= LARGEST_FACTORED
         self._system = sparse.eye_array(moves.shape[0], format="csr") - moves
-        self._mixes_slowly = False
+        self._methods = list(_METHODS)
 
     @cached_property
     def _factors(self) -> SuperLU:
         # The transpose of a CSR matrix is the CSC matrix that SuperLU wants, with no copy.
         if self._factored:
             return splu(self._system.T)
-        return spilu(self._system.T, drop_tol=1e-6, fill_factor=15, diag_pivot_thresh=0)
+        # The diagonal dominates, so it is a safe pivot, and a symmetric ordering fills least.
+        return spilu(
+            self._system.T,
+            drop_tol=1e-4,
+            fill_factor=15,
+            permc_spec="MMD_AT_PLUS_A",
+            diag_pivot_thresh=0,
+            options={"SymmetricMode": True},
+        )
 
     def solve(self, b: Floats, *, transposed: bool = False) -> Floats:
         """Return x, in the shape of the vector b."""
@@ -50,28 +59,22 @@ class FixedPoint:
         if self._factored:
             return apply_factors(b)
         system = self._system.T if transposed else self._system
-        x = np.zeros_like(b)
-        if not self._mixes_slowly:
-            x, solved = _iterate(system, b, x, None, PLAIN_CYCLES)
-            if solved:
-                return x
-            self._mixes_slowly = True
         preconditioner = LinearOperator(system.shape, apply_factors, dtype=np.float64)
-        x, solved = _iterate(system, b, x, preconditioner, PRECONDITIONED_CYCLES)
-        if not solved:
-            raise InputError("The values did not converge: play lasts too long. Lower gamma.")
-        return x
-
-
-def _iterate(
-    system: sparse.sparray, b: Floats, x: Floats, preconditioner: LinearOperator | None, cycles: int
-) -> tuple[Floats, bool]:
-    for _ in range(cycles):
-        x, _ = gmres(
-            system, b, x, rtol=TOLERANCE, restart=KRYLOV_VECTORS, maxiter=1, M=preconditioner
-        )
-        # With a long horizon x dwarfs b, and rounding in x bounds the residual from below.
-        allowed = TOLERANCE * np.linalg.norm(b) + ROUNDING * np.linalg.norm(x)
-        if np.linalg.norm(b - system @ x) <= allowed:
-            return x, True
-    return x, False
+        # SciPy's tests for a breakdown are absolute, so they need b to be of unit size.
+        size = np.linalg.norm(b)
+        b, x, residual = b / size, np.zeros_like(b), 1.0
+        for method, options, rounds, preconditioned in tuple(self._methods):
+            helper = preconditioner if preconditioned else None
+            for _ in range(rounds):
+                with np.errstate(all="ignore"):
+                    tried, _ = method(system, b, x, rtol=TOLERANCE, M=helper, **options)
+                    left = float(np.linalg.norm(b - system @ tried))
+                if not (left < residual or (preconditioned and np.isfinite(left))):
+                    break
+                x, residual = tried, left
+                # With a long horizon x dwarfs b, and its rounding bounds the residual from below.
+                if residual <= TOLERANCE + ROUNDING * np.linalg.norm(x):
+                    return np.asarray(size * x)
+            # What failed for one b will fail for the next.
+            self._methods = self._methods[1:] or self._methods
+        raise InputError("The values did not converge: play lasts too long. Lower gamma.")

@@ -56,11 +56,11 @@ def baseline_estimates(
     for name in estimators:
         if name == "behavior_average":
             behavior = Dice(dice.model, dice.model.behavior, dice.gamma)
-            plain = _Episodes(log, behavior, np.ones(len(log)))
-            estimates[name] = plain.estimate("per_decision_is", rewards, possible)
+            plain = _Episodes(log, behavior, np.ones(len(log)), rewards, possible)
+            estimates[name] = plain.estimate("per_decision_is")
             continue
-        weighted = weighted or _Episodes(log, dice, _ratios(log, dice))
-        estimate = weighted.estimate(name, rewards, possible)
+        weighted = weighted or _Episodes(log, dice, _ratios(log, dice), rewards, possible)
+        estimate = weighted.estimate(name)
         if log.behavior_prob is None:
             note = "The log gives no propensities, so they are estimated from its action counts."
             estimate = replace(estimate, notes=(*estimate.notes, note))
@@ -84,7 +84,10 @@ class _Episodes:
     Each average comes with every episode's influence on it, from which the interval is made.
     """
 
-    def __init__(self, log: Transitions, dice: Dice, ratios: Floats) -> None:
+    def __init__(
+        self, log: Transitions, dice: Dice, ratios: Floats, rewards: Range, possible: Range
+    ) -> None:
+        self._rewards, self._possible = rewards, possible
         self._log = log
         self._dice = dice
         self._first = np.flatnonzero(np.append(True, log.episode[1:] != log.episode[:-1]))
@@ -98,37 +101,40 @@ class _Episodes:
         self._weight[self._running_sum(impossible.astype(float)) > 0] = 0
         self._cut = self._last[~log.terminated[self._last]]
 
-    def estimate(self, name: Baseline, rewards: Range, possible: Range) -> Estimate:
-        dice = self._dice
+    def estimate(self, name: Baseline) -> Estimate:
+        dice, possible = self._dice, self._possible
         value, influence = self._average(name)
         final = self._weight[self._last]
         total = final.sum() if name == "weighted_is" else len(final)
         heaviest = max(final.max() / total, 1 / len(final)) if total else 1.0
         variance, third = moments(influence)
-        worst_step, best_step = dice.step_limits(rewards)
+        steps = worst_step, best_step = dice.step_limits(self._rewards)
         low = value - margin(variance, -third, heaviest * max(value - worst_step, 0))
         high = value + margin(variance, third, heaviest * max(best_step - value, 0))
         # The doubly robust estimator has the model's value for paths that no episode followed.
         missed = 0.0 if name == "doubly_robust" else max(self._missing_weight - dice.unsupported, 0)
-        for share, (worst, best) in (
-            (dice.unsupported, possible),
-            (missed, (worst_step, best_step)),
-        ):
+        for share, (worst, best) in ((dice.unsupported, possible), (missed, steps)):
             if share:
                 low += share * (worst - max(value, 0))
                 high += share * (best - min(value, 0))
         notes: tuple[str, ...] = ()
         if self._cut.size:
             # The model's share of the estimate brings that share of the model's doubt.
-            share = dice.gamma * self._discount[self._cut].sum() / len(final)
-            model = dice.estimate(reward_range=rewards, return_range=possible)
-            low += share * (model.low - model.value)
-            high += share * (model.high - model.value)
+            if share := dice.gamma * self._discount[self._cut].sum() / len(final):
+                low += share * (self._model.low - self._model.value)
+                high += share * (self._model.high - self._model.value)
             notes = (
                 f"{self._cut.size:,} of {len(final):,} episodes were cut off; "
                 "the log's model supplies the rest of their return.",
             )
+        if name == "doubly_robust":
+            # Its residuals are those of a model fitted to the same rows, so they look too small.
+            low, high = min(low, self._model.low), max(high, self._model.high)
         return qualified(value, (low, high), dice.unsupported, possible, notes)
+
+    @cached_property
+    def _model(self) -> Estimate:
+        return self._dice.estimate(reward_range=self._rewards, return_range=self._possible)
 
     def _average(self, name: Baseline) -> tuple[float, Floats]:
         log, dice = self._log, self._dice
