@@ -9,10 +9,14 @@ wildcard_constraints:
 
 
 rule read_log:
+    input:
+        history=HISTORY,
     output:
         transitions=f"{log_jobs.folder}/transitions.npz",
     log:
-        f"{OUT}/job_logs/read_log/{{name}}.log",
+        log_for("read_log", log_jobs.folder),
+    group:
+        "logs"
     conda:
         ENV
     threads: 1
@@ -34,7 +38,9 @@ rule improve_policy:
         policy=f"{log_jobs.folder}/policy.csv",
         q_table=f"{log_jobs.folder}/q_table.csv",
     log:
-        f"{OUT}/job_logs/improve_policy/{{name}}.log",
+        log_for("improve_policy", log_jobs.folder),
+    group:
+        "logs"
     conda:
         ENV
     threads: 1
@@ -55,7 +61,9 @@ rule summarize_log:
     output:
         summary=f"{log_jobs.folder}/summary.json",
     log:
-        f"{OUT}/job_logs/summarize_log/{{name}}.log",
+        log_for("summarize_log", log_jobs.folder),
+    group:
+        "logs"
     conda:
         ENV
     threads: 1
@@ -73,15 +81,12 @@ rule report_log:
     input:
         summary=rules.summarize_log.output.summary,
     output:
-        page=f"{log_jobs.folder}/report.html",
+        page=report(f"{log_jobs.folder}/report.html", category="Your logs"),
     log:
-        f"{OUT}/job_logs/report_log/{{name}}.log",
+        log_for("report_log", log_jobs.folder),
+    localrule: True
     conda:
         ENV
-    threads: 1
-    resources:
-        mem_mb=need(500),
-        runtime=need(2),
     params:
         job=job("report_log"),
         files=files,

@@ -96,6 +96,7 @@ def test_labels_are_ordered_by_size_and_gaps_are_marked() -> None:
         ("state,State,sp,r\n0,1,1,1\n", "could both be 'state'"),
         ("Title\ns,sp,r\n\n \n0,1,1\n0,1,NaN\n", "row 6, column 'r': 'NaN' is not a finite"),
         ("s,sp,r\n0,1,\n", "row 2, column 'r': an empty"),
+        ("s,sp,r\n0,1,１\n", "not a finite"),
         ("s,sp,r\n0,1,1e999\n", "not a finite"),
         ("s,sp,r\n0,1,1\n0,1", "row 3: 2 cells.*cut off"),
         ("s,sp,r\n0,1,0,5\n", "row 2: 4 cells"),

@@ -20,7 +20,8 @@ from offshift.data.policy_files import read_policy, write_labelled
 from offshift.data.user_tables import TableSource
 from offshift.files import atomic, write_json, write_text
 from offshift.report.log_text import summary_text
-from offshift.settings.logs import read_question
+from offshift.settings.base import validated
+from offshift.settings.logs import Question
 
 
 @dataclass(frozen=True, repr=False)
@@ -29,7 +30,7 @@ class Assessment:
 
     Attributes:
         summary: The content of `summary.json`.
-        policy: The improved policy: `state`, `action`, `probability`. Labels are text.
+        policy: The improved policy: `state`, `action`, `probability`.
         q_table: Its action values: `state`, `action`, `q`, and the `rows` behind each.
         inputs: The files that were read, which `save` will not overwrite.
     """
@@ -82,7 +83,7 @@ def assess(
     Raises:
         InputError: A file or an argument cannot be used. The message gives the fix.
     """
-    question = read_question({"gamma": gamma, **log_format})
+    question = validated(Question, {"gamma": gamma, **log_format}, "The options")
     with _progress(stages=ROUNDS + 5) as begin:
         begin("reading the log")
         user_log = read_log(log, question)

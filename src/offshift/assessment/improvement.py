@@ -22,9 +22,11 @@ from offshift.ope.estimate import Estimate, Range, reward_limits
 from offshift.seeds import generator
 
 HELD_OUT = 0.2
-# At most this is the chance of changing a state in which all actions are equally good.
+# The level of the test: how often luck may change a state whose actions are equally good.
 FALSE_CHANGE = 0.1
 ROUNDS = 4
+# As a share of the largest Q: small, but not lost in single precision.
+UNTRIED_MARGIN = 1e-6
 
 # Told the name of each stage as it begins.
 Announce = Callable[[str], object]
@@ -124,7 +126,9 @@ def _recount(model: EmpiricalModel, repeats: Indices, counts: Indices) -> Empiri
 
 
 def _q_table(model: EmpiricalModel, policy: Floats, gamma: float) -> Floats:
-    """Q from all the rows, in which no untried action outranks what the policy does."""
+    """Q from all the rows, in which an untried action never comes first, even by a tie."""
     dice = Dice(model, policy, gamma)
-    capped = np.minimum(dice.q_table, dice.values[:-1, None])
+    best_tried = np.where(model.counts > 0, dice.q_table, -np.inf).max(axis=1, keepdims=True)
+    margin = UNTRIED_MARGIN * (np.abs(dice.q_table).max() or 1)
+    capped = np.where(np.isinf(best_tried), 0.0, np.minimum(dice.q_table, best_tried - margin))
     return np.where(model.counts > 0, dice.q_table, capped)

@@ -81,7 +81,10 @@ def find_episodes(log: LogColumns, ended: Flags) -> Episodes:
     marked = log.episode is not None or counts_steps
     if log.next_state is None:
         if not marked and not log.flags and not ended.any():
-            doubt = "nothing marks episodes, and there is no next state to check the order against"
+            doubt = (
+                "nothing marks episodes, and there is no next state to check the order against "
+                "(if each row is a whole episode, add a column 'terminated' of ones)"
+            )
             notes.append("The rows were taken as one unbroken run, in file order.")
         return Episodes(order, first, adjacent, last, doubt, notes)
 
@@ -91,6 +94,8 @@ def find_episodes(log: LogColumns, ended: Flags) -> Episodes:
         last, first = last | broken, first | before(broken)
     if not counts_steps and _looks_shuffled(state, next_state, adjacent, broken, first, marked):
         doubt = "the rows do not follow one another: they seem shuffled or sorted"
+        if np.isin(next_state[adjacent], state).mean() < ORDERED:
+            doubt += ", or the next states are spelled unlike the states"
     elif not marked and broken.any():
         notes.append(
             "The log has no episode column. A new episode was started wherever a row's state is "

@@ -7,9 +7,9 @@ import pandas as pd
 
 PART_SEPARATOR = "|"
 
-NUMBER = r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?"
-_WHOLE_WITH_POINT = r"-?(0|[1-9]\d*)\.0+"
-_WITH_EXPONENT = r"-?\d(\.\d+)?[eE][-+]\d\d?"
+NUMBER = r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?"
+_WHOLE_WITH_POINT = r"-?(0|[1-9][0-9]*)\.0+"
+_WITH_EXPONENT = r"-?[0-9](\.[0-9]+)?[eE][-+][0-9][0-9]?"
 
 
 def tidy(spellings: Iterable[object]) -> pd.Series:
@@ -40,6 +40,12 @@ def in_order(labels: pd.Series) -> pd.Index:
 def escape_parts(parts: pd.Index) -> pd.Index:
     """Keep ``a|b`` with ``c`` apart from ``a`` with ``b|c``."""
     return parts.str.replace(r"([|\\])", r"\\\1", regex=True)
+
+
+def likeness(labels: pd.Index) -> pd.Index:
+    """Reduce labels so that those which differ by a slip, such as ``Call`` and ``call.``, agree."""
+    plain = labels.str.normalize("NFKC").str.replace(r"[\x00-\x1f]", "", regex=True)
+    return plain.str.lower().str.rstrip(".")
 
 
 def quoted(labels: pd.Index, most: int = 3) -> str:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from offshift.data.endings import find_terminations
 from offshift.data.episodes import Episodes, before, find_episodes
-from offshift.data.labels import NUMBER, quoted, spell_labels
+from offshift.data.labels import NUMBER, likeness, quoted, spell_labels
 from offshift.data.log_columns import Codes, LogColumns, read_log_columns
 from offshift.data.minari_logs import is_minari, minari_frame
 from offshift.data.table_files import plain_name
@@ -17,6 +17,8 @@ from offshift.data.user_log import UserLog
 from offshift.errors import InputError
 from offshift.mdp.model import Flags, Floats, Indices
 from offshift.settings.logs import LogFormat
+
+_NO_NEXT_STATE = "names no next state, and the row is not terminated. Correct or remove the row."
 
 
 def read_log(source: Any, form: LogFormat) -> UserLog:
@@ -31,6 +33,8 @@ def read_log(source: Any, form: LogFormat) -> UserLog:
     ended = is_terminal[log.state if log.next_state is None else log.next_state] | (log.action < 0)
     for flag in log.flags.values():
         ended |= flag
+    if log.next_state is not None:
+        log.table.refuse((log.next_state < 0) & ~ended, log.parts["next_state"][0], _NO_NEXT_STATE)
     episodes = find_episodes(log, ended)
     if episodes.doubt and not form.start_states:
         raise InputError(
@@ -137,8 +141,7 @@ def _refuse_rows(log: LogColumns, episodes: Episodes, bad: Flags, role: str, pro
 def _refuse_gaps(log: LogColumns, episodes: Episodes, next_state: Codes, terminated: Flags) -> None:
     no_action = log.action[episodes.order] < 0
     if log.next_state is not None:
-        problem = "names no next state, and the row is not terminated. Correct or remove the row."
-        _refuse_rows(log, episodes, (next_state < 0) & ~terminated, "next_state", problem)
+        _refuse_rows(log, episodes, (next_state < 0) & ~terminated, "next_state", _NO_NEXT_STATE)
     else:
         # A final state may stand alone, but only at the end of a marked episode.
         alone = np.isnan(log.reward[episodes.order]) & (log.episode is not None)
@@ -184,7 +187,7 @@ def _stray_labels(log: LogColumns) -> list[str]:
     notes = []
     for what, labels in (("states", log.states), ("actions", log.actions)):
         words = labels[~labels.str.fullmatch(NUMBER)]
-        alike = words[words.str.lower().str.rstrip(".").duplicated(keep=False)]
+        alike = words[likeness(words).duplicated(keep=False)]
         if len(alike):
             notes.append(f"The {what} {quoted(alike, 4)} look alike, but were kept apart.")
         elif 0 < len(words) <= 2 < len(labels) - len(words):

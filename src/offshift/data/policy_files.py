@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
-from offshift.data.labels import NUMBER, quoted
+from offshift.data.labels import NUMBER, likeness, quoted
 from offshift.data.log_columns import USUAL_NAMES, Codes
 from offshift.data.table_files import WantedColumns
 from offshift.data.user_log import UserLog
@@ -48,6 +48,9 @@ def read_policy(source: TableSource, log: UserLog, form: LogFormat) -> UserPolic
     state_places, action_places = _places(states, log.states), _places(actions, log.actions)
     if form.actions:
         table.refuse(action_places[action] < 0, action_column, "is not among the declared actions.")
+    misspelt = (action_places < 0) & likeness(actions).isin(likeness(log.actions))
+    problem = f"is nearly one of the log's actions ({quoted(log.actions, 5)}). Spell it alike."
+    table.refuse(misspelt[action], action_column, problem)
     policy = np.zeros(log.model.mdp.shape)
     known = (state_places[state] >= 0) & (action_places[action] >= 0)
     policy[state_places[state[known]], action_places[action[known]]] = probability[known]
@@ -112,19 +115,26 @@ def _probabilities(
 def labelled(log: UserLog, pairs: tuple[Indices, ...], **columns: np.ndarray) -> pd.DataFrame:
     """List some pairs by their labels, with their entries of (states, actions) arrays."""
     state, action = pairs
-    labels = {"state": log.states[state], "action": log.actions[action]}
+    labels = {"state": _typed(log.states)[state], "action": _typed(log.actions)[action]}
     return pd.DataFrame(labels | {name: values[pairs] for name, values in columns.items()})
 
 
 def write_labelled(path: str | Path, table: pd.DataFrame) -> None:
-    """Write a table of pairs as CSV, with labels quoted and none that runs as a formula."""
+    """Write a table of pairs as CSV, with words quoted and none that runs as a formula."""
     safe = table.assign(state=_as_text(table["state"]), action=_as_text(table["action"]))
     with atomic(path) as partial:
         options = pyarrow.csv.WriteOptions(quoting_header="none")
         pyarrow.csv.write_csv(pa.Table.from_pandas(safe, preserve_index=False), partial, options)
 
 
+def _typed(labels: pd.Index) -> pd.Index:
+    """Give whole numbers back as numbers, if a spreadsheet would keep all their digits."""
+    return labels.astype("int64") if labels.str.fullmatch("0|-?[1-9][0-9]{0,14}").all() else labels
+
+
 def _as_text(labels: pd.Index | pd.Series) -> pd.Index:
     labels = pd.Index(labels)
+    if labels.dtype == "int64":
+        return labels
     runs = labels.str.match(_FORMULA) & ~labels.str.fullmatch(NUMBER)
     return labels.where(~runs, "'" + labels)

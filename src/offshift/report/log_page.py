@@ -9,6 +9,7 @@ from offshift.report.log_text import (
     coverage_line,
     estimate_notes,
     estimate_table,
+    main_estimates,
     size_line,
 )
 from offshift.report.page import embed_figure, render_page
@@ -18,16 +19,18 @@ _POLICIES = ("behavior", "target", "improved")
 
 
 def log_page(summary: Summary) -> str:
-    estimates = summary["estimates"]
-    main = [row for row in estimates if row["estimator"] == "dice"]
+    main = main_estimates(summary)
+    checks = [row for row in summary["estimates"] if row not in main]
     return render_page(
         "log.html",
         **summary,
         size=size_line(summary),
         coverage_line=coverage_line(summary),
         subject="target" if len(main) == len(_POLICIES) else "improved",
-        estimate_table=estimate_table(estimates),
-        notes=estimate_notes(estimates),
+        estimate_table=estimate_table(main),
+        notes=estimate_notes(main),
+        check_table=[cells[:-1] for cells in estimate_table(checks)],
+        check_notes=estimate_notes(checks),
         change_table=[
             [row["state"], row["action"], f"{row['rows']:,}", f"{row['logged']:.0%}"]
             for row in summary["changes"]

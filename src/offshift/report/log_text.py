@@ -22,20 +22,25 @@ def coverage_line(summary: Summary) -> str:
     return (
         f"The log tries {coverage['pairs_tried']:,} of the {coverage['pairs']:,} state–action "
         "pairs in the states that it reaches. "
-        f"The median tried pair has {coverage['median_rows']:,.0f} rows."
+        f"Median rows for a tried pair: {coverage['median_rows']:,.0f}."
     )
+
+
+def main_estimates(summary: Summary) -> list[Summary]:
+    return [row for row in summary["estimates"] if row["estimator"] == "dice"]
 
 
 def estimate_table(estimates: Iterable[Summary]) -> list[list[str]]:
     """The header, then a row of cells for each estimate."""
-    rows = [["policy", "estimator", "value", "95% interval", "unsupported"]]
+    rows = [["policy", "value", "95% interval", "unsupported"]]
     for row in estimates:
         low = "-inf" if row["low"] is None else _number(row["low"])
         high = "inf" if row["high"] is None else _number(row["high"])
         interval = f"{low} to {high}" + ("" if row["informative"] else " *")
         # Even a slight chance of leaving the data can explain a wide interval.
         unsupported = "<0.1%" if 0 < row["unsupported"] < 0.001 else f"{row['unsupported']:.1%}"
-        rows.append([row["policy"], row["estimator"], _number(row["value"]), interval, unsupported])
+        name = row["policy"] + ("" if row["estimator"] == "dice" else f", {row['estimator']}")
+        rows.append([name, _number(row["value"]), interval, unsupported])
     return rows
 
 
@@ -52,11 +57,11 @@ def estimate_notes(estimates: Iterable[Summary]) -> list[str]:
 
 
 def summary_text(summary: Summary) -> str:
-    main = [row for row in summary["estimates"] if row["estimator"] == "dice"]
-    table = [[policy, *numbers] for policy, _, *numbers in estimate_table(main)]
+    main = main_estimates(summary)
+    table = estimate_table(main)
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     wanted = "; ".join(
-        f"action {pair['action'][:40]!r} in state {pair['state'][:40]!r}"
+        f"action {pair['action']!r:.60} in state {pair['state']!r:.60}"
         for pair in summary["more_data"][:3]
     )
     blocks = [

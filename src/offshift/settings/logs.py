@@ -2,10 +2,9 @@
 
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field, ValidationError
+from pydantic import AfterValidator, BeforeValidator, Field
 
-from offshift.errors import InputError
-from offshift.settings.base import Fraction, Name, Settings, describe
+from offshift.settings.base import Fraction, Name, Settings
 
 Column = Literal[
     "state",
@@ -54,13 +53,6 @@ class Question(LogFormat):
 
     def log_format(self) -> LogFormat:
         return LogFormat(**{key: getattr(self, key) for key in LogFormat.model_fields})
-
-
-def read_question(options: dict[str, object]) -> Question:
-    try:
-        return Question.model_validate(options)
-    except ValidationError as error:
-        raise InputError("; ".join(map(describe, error.errors()))) from None
 
 
 class LogStudy(Question):

@@ -6,7 +6,8 @@ from typing import Any
 from offshift.assessment.outputs import FILES, refuse_overwriting_inputs
 from offshift.settings.logs import LogStudy
 from offshift.workflow.fingerprint import file_digest
-from offshift.workflow.plan import ROOT, Wildcards
+from offshift.workflow.places import locate
+from offshift.workflow.plan import Wildcards
 
 # Peak memory and minutes for each megabyte of plain CSV, with room to spare.
 _MEMORY_PER_MB = 15
@@ -22,7 +23,7 @@ class LogJobs:
         self._logs = {log.name: log for log in logs}
         self.folder = f"{out}/assess/{{name}}"
         self.targets = [f"{out}/assess/{name}/{file}" for name in self._logs for file in FILES]
-        inputs = [_locate(path) for log in logs for path in (log.path, log.policy) if path]
+        inputs = [locate(path) for log in logs for path in (log.path, log.policy) if path]
         for path in inputs:
             file_digest(path)
         # Snakemake deletes a job's outputs before it runs the job.
@@ -50,16 +51,10 @@ class LogJobs:
         return 5 + _MINUTES_PER_MB * self._megabytes(wildcards)
 
     def _megabytes(self, wildcards: Wildcards) -> float:
-        path = _locate(self._logs[wildcards.name].path)
+        path = locate(self._logs[wildcards.name].path)
         size = sum(file.stat().st_size for file in (path.rglob("*") if path.is_dir() else [path]))
         return size / 1e6 * (1 if path.suffix.lower() in {".csv", ".tsv"} else _PACKING)
 
 
-def _locate(path: str) -> Path:
-    """The project's examples lie beside the Snakefile, which an install keeps elsewhere."""
-    is_example = Path(path).parts[:1] == ("examples",) and not Path(path).exists()
-    return ROOT / path if is_example and (ROOT / path).exists() else Path(path)
-
-
 def _tracked(path: str) -> dict[str, str]:
-    return {"path": str(_locate(path)), "digest": file_digest(_locate(path))}
+    return {"path": str(locate(path)), "digest": file_digest(locate(path))}
