@@ -255,6 +255,12 @@ def test_continuous_states_are_refused(columns: dict) -> None:
         value(log, columns=columns)
 
 
+def test_many_whole_numbers_in_scientific_notation_are_not_continuous() -> None:
+    rows = [f"{n:.18e},0,1,{n + 1:.18e}" for n in range(1000, 1050)]
+
+    assert value(table(PLAIN, *rows), gamma=0) == pytest.approx(1)
+
+
 def test_a_log_with_no_reward_gives_no_confident_zero() -> None:
     log = table(f"{PLAIN},terminated", *["0,0,0,1,1", "0,1,0,1,1"] * 10)
 

@@ -82,12 +82,13 @@ def find_columns(
 def read_log_columns(source: TableSource, form: LogFormat, frame_name: str) -> LogColumns:
     """Read and check every cell that does not depend on the order of the rows."""
     table, parts = _read(source, form, frame_name)
+    for role in ("state", "action"):
+        for column in parts[role]:
+            _refuse_unless_discrete(table, column, f"{role}s")
     has_next = "next_state" in parts
     state_parts = [parts["state"], parts["next_state"]] if has_next else [parts["state"]]
     (state, *next_state), states = table.joined_labels(*state_parts)
     (action,), actions = table.joined_labels(parts["action"])
-    _refuse_continuous(table, states, "states")
-    _refuse_continuous(table, actions, "actions")
     table.refuse(state < 0, parts["state"][0], "names no state. Correct it or remove the row.")
     if form.actions:
         declared = pd.Index(spell_labels(form.actions)).drop_duplicates()
@@ -169,15 +170,24 @@ def _propensities(table: UserTable, parts: dict[str, list[str]], acts: Flags) ->
     return chance
 
 
-def _refuse_continuous(table: UserTable, labels: pd.Index, what: str) -> None:
-    if 2 * len(labels) <= len(table):
-        return
+def _refuse_unless_discrete(table: UserTable, column: str, what: str) -> None:
+    """Judge the cells as they are, since tidying millions of labels would delay the refusal."""
+    _, cells = table.distinct(column)
+    where = f"{table.name}, column {table.cells.headers[column]!r}"
     # A few short decimals, such as doses, are fair labels even in a small log.
-    pattern = r"\d\.\d|\d,\d{3}" if len(labels) > 10 else r"\d[.,]\d{3}"
-    fractions = labels[labels.str.contains(pattern)]
-    if 2 * len(fractions) > max(len(table), len(labels)):
+    pattern = r"\d\.\d*[1-9]|\d,\d{2,}[1-9]" if len(cells) > 10 else r"\d[.,]\d{2,}[1-9]"
+    fractions = cells[cells.str.contains(pattern)] if 2 * len(cells) > len(table) else cells[:0]
+    if 2 * len(fractions) > len(table):
+        # Scientific notation can hide whole numbers.
+        whole = spell_labels(fractions[:100]).str.fullmatch(r"-?\d+")
+        if not whole.all():
+            raise InputError(
+                f"{where}: {what} must be discrete, but {len(table):,} rows hold "
+                f"{len(cells):,} different values such as {fractions.iloc[0][:60]!r}. "
+                "Round them or group them into bins."
+            )
+    if len(cells) > MAX_STATES:
         raise InputError(
-            f"{table.name}: {what} must be discrete, but {len(table):,} rows hold "
-            f"{len(fractions):,} different values such as {fractions[0][:60]!r}. "
-            "Round them or group them into bins."
+            f"{where}: {len(cells):,} {what} are over the limit of {MAX_STATES:,}. "
+            "Merge similar ones."
         )

@@ -91,7 +91,7 @@ class UserTable:
             numbers = np.array(values.to_numpy(), dtype=np.float64)
             empty = np.isnan(numbers)
         else:
-            codes, spellings = self._distinct(column)
+            codes, spellings = self.distinct(column)
             text = self._with_decimal_points(tidy(spellings), codes, column)
             text = text.replace({"True": "1", "False": "0"})
             valid = pa.array(text.where(text.str.fullmatch(NUMBER)))
@@ -110,7 +110,7 @@ class UserTable:
 
     def flags(self, column: str) -> NDArray[np.bool_]:
         """Give truth values, saved as 1 and 0, true and false, or yes and no."""
-        codes, spellings = self._distinct(column)
+        codes, spellings = self.distinct(column)
         words = spell_labels(spellings.str.replace(",", ".")).str.lower()
         known = words.isin(_TRUE + _FALSE).to_numpy()
         self.refuse(~known[codes], column, "is neither true nor false. Write 1 or 0.")
@@ -123,7 +123,7 @@ class UserTable:
             For each column, every row's place among the labels, or -1 for an empty cell.
             Then the labels, numbers first and in order.
         """
-        distinct = [self._distinct(column) for column in columns]
+        distinct = [self.distinct(column) for column in columns]
         typed = tidy(pd.concat([spellings for _, spellings in distinct], ignore_index=True))
         with_comma = typed.str.contains(",", regex=False)
         # "1,0" is a whole number saved with a decimal comma, unless "1,2" shows it to be a pair.
@@ -159,7 +159,7 @@ class UserTable:
             names = names[left] + PART_SEPARATOR + escape_parts(labels)[right]
         return np.split(joined.astype(np.int32), len(groups)), names
 
-    def _distinct(self, column: str) -> tuple[NDArray[np.int32], pd.Series]:
+    def distinct(self, column: str) -> tuple[NDArray[np.int32], pd.Series]:
         """Give each row's place among the column's distinct cells, and those cells as text."""
         values = self.cells.columns[column]
         try:
