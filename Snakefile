@@ -22,8 +22,10 @@ for branch in ("ope", "warm_start", "calibration", "logs"):
         include: f"rules/{branch}.smk"
 
 
+include: "rules/report.smk"
+
+
 rule all:
     default_target: True
     input:
-        TARGETS,
-        [RESULTS.get(name, []) for name in study.run],
+        rules.write_report.output,

@@ -39,7 +39,7 @@ teachers:
     boards: 256  # Games played at once.
     replay: 100000  # Transitions kept.
     batch: 256  # Transitions in an update.
-    updates_per_step: 2  # Updates after each move of all the boards.
+    updates_per_step: 1  # Updates after each move of all the boards.
     target_every: 50  # Updates between copies to the target network. 0 uses none.
     learning_rate: 0.008  # Adam's, falling in a straight line to the next.
     final_learning_rate: 0.00005

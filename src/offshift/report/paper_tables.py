@@ -7,7 +7,7 @@ import pandas as pd
 from offshift.data.q_rows import TARGETS
 from offshift.report.published import TABLE_II, TABLE_III, TABLE_IV
 from offshift.report.spread import mean_and_sd
-from offshift.report.tables import Table
+from offshift.report.tables import Table, select
 
 _LEGEND = "Mean ± standard deviation over seeds, with the published figure in brackets."
 _METRICS = {"win_rate": "Win rate, %", "acr": "Cumulative reward", "ael": "Episode length"}
@@ -16,10 +16,6 @@ _METRICS = {"win_rate": "Win rate, %", "acr": "Cumulative reward", "ael": "Episo
 def paper_tables(scores: pd.DataFrame) -> list[Table]:
     tables = [_table_ii(scores), _table_iii(scores), _table_iv(scores), _learners(scores)]
     return [table for table in tables if table.rows]
-
-
-def select(scores: pd.DataFrame, **labels: Any) -> pd.DataFrame:
-    return scores[(scores[list(labels)] == pd.Series(labels)).all(axis=1)]
 
 
 def _cell(rows: pd.DataFrame, published: float | None = None, metric: str = "win_rate") -> str:
@@ -46,6 +42,7 @@ def _table_ii(scores: pd.DataFrame) -> Table:
         f"Played exactly, from every start. {_LEGEND}",
         ["Model", "Dataset", "Target", *_METRICS.values(), "Regression RMSE"],
         sorted(rows, key=lambda row: row[0]),
+        labels=3,
     )
 
 
@@ -66,6 +63,7 @@ def _table_iii(scores: pd.DataFrame) -> Table:
         f"Win rate in %: exact on the custom board, from sampled games in MiniGrid. {_LEGEND}",
         ["Dataset", "Environment", "Board", "Model", *TARGETS],
         sorted(rows, key=lambda row: row[0] != "uniform"),
+        labels=4,
     )
 
 
@@ -99,4 +97,5 @@ def _learners(scores: pd.DataFrame) -> Table:
             [_board(size), model, *(_cell(select(runs, dataset=name)) for name in datasets)]
             for (size, model), runs in learned.groupby(["size", "model"], sort=False)
         ],
+        labels=2,
     )

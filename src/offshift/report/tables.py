@@ -1,7 +1,7 @@
 """Tables for people, in Markdown or on a page."""
 
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -13,6 +13,8 @@ class Table(NamedTuple):
     note: str
     header: list[str]
     rows: list[list[str]]
+    # How many of the first columns hold words.
+    labels: int = 1
 
     def markdown(self) -> str:
         lines = [self.header, ["---"] * len(self.header), *self.rows]
@@ -27,3 +29,7 @@ def read_results(path: str | Path, *columns: str) -> pd.DataFrame:
         table = pd.read_csv(path, dtype=names, keep_default_na=False, na_values=[""])
         table[list(columns)]
     return table
+
+
+def select(table: pd.DataFrame, **labels: Any) -> pd.DataFrame:
+    return table[(table[list(labels)] == pd.Series(labels)).all(axis=1)]

@@ -1,0 +1,120 @@
+"""Time offshift beside its peers, on one thread, and write results/benchmarks.csv.
+
+.venv/bin/python benchmarks/compare.py [--seeds 3] [--only WORK ...]
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import venv
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from task import GOAL_WIN_RATE
+
+from offshift.files import write_csv
+
+HERE = Path(__file__).resolve().parent
+ROOT = HERE.parent
+PEERS = ROOT / ".venv-peers"
+
+
+class Work(NamedTuple):
+    peer: str
+    script: str
+    measure: str
+    # Which way the measure is better. 0 means that it should only be the same.
+    better: int = 1
+    peer_work: str | None = None
+
+
+WORKS = {
+    "study": Work("scikit-learn MLPRegressor", "peer_plain.py", "win rate", peer_work="mlp"),
+    "dqn": Work("Stable-Baselines3", "peer_sb3.py", "win rate"),
+    "dqn_to_goal": Work("Stable-Baselines3", "peer_sb3.py", "win rate"),
+    "fqi": Work("d3rlpy", "peer_d3rlpy.py", "win rate"),
+    "cql": Work("d3rlpy", "peer_d3rlpy.py", "win rate"),
+    "mlp": Work("scikit-learn MLPRegressor", "peer_plain.py", "win rate"),
+    "value": Work("d3rlpy FQE", "peer_d3rlpy.py", "relative error", better=-1),
+    "logs": Work("Gymnasium loop", "peer_plain.py", "reward per step", better=0),
+    "q_learning": Work("Gymnasium loop", "peer_plain.py", "value of the greedy policy"),
+}
+
+
+@cache
+def measure(python, script, work, folder, seeds):
+    """(budgets, seconds and quality, seeds)."""
+    threads = dict.fromkeys(["OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1")
+    environment = os.environ | threads | {"PYTHONPATH": str(ROOT / "src")}
+    runs = []
+    for seed in range(1, seeds + 1):
+        (place := Path(folder, str(seed))).mkdir(exist_ok=True)
+        command = [python, HERE / script, work, place, str(seed)]
+        done = subprocess.run(command, env=environment, capture_output=True, text=True)
+        if done.returncode:
+            sys.exit(done.stderr)
+        runs.append(json.loads(done.stdout.splitlines()[-1]))
+    return np.stack(runs, axis=-1)
+
+
+def choose_budget(name, budgets):
+    """The first budget that reaches the goal on average, or else the one with the best quality."""
+    quality = budgets[:, 1].mean(axis=1)
+    if name == "dqn_to_goal" and quality.max() >= GOAL_WIN_RATE:
+        return budgets[np.argmax(quality >= GOAL_WIN_RATE)]
+    return budgets[np.argmax(WORKS[name].better * quality)]
+
+
+def quality_holds(name, ours, theirs):
+    """Ours is not worse by more than twice the standard error of the difference over seeds."""
+    if name == "dqn_to_goal":
+        return ours.mean() >= GOAL_WIN_RATE
+    lead, better = ours.mean() - theirs.mean(), WORKS[name].better
+    noise = 2 * np.sqrt((ours.var(ddof=1) + theirs.var(ddof=1)) / len(ours))
+    return (better * lead if better else -abs(lead)) >= -noise
+
+
+def compare(name, folder, seeds):
+    work = WORKS[name]
+    ours = measure(sys.executable, "ours.py", name, folder, seeds)
+    theirs = measure(PEERS / "bin/python", work.script, work.peer_work or name, folder, seeds)
+    (ours_s, ours), (peer_s, theirs) = choose_budget(name, ours), choose_budget(name, theirs)
+    counts = quality_holds(name, ours, theirs)
+    return {
+        "work": name,
+        "peer": work.peer,
+        "ours_s": round(ours_s.mean(), 5),
+        "peer_s": round(peer_s.mean(), 5),
+        "ratio": round(peer_s.mean() / ours_s.mean(), 2) if counts else None,
+        "ours_quality": round(ours.mean(), 5),
+        "peer_quality": round(theirs.mean(), 5),
+        "quality": work.measure,
+    }
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--seeds", type=int, default=3, choices=range(2, 21), metavar="N")
+    parser.add_argument("--only", nargs="+", choices=WORKS, default=list(WORKS))
+    arguments = parser.parse_args()
+    if not (PEERS / "bin/pip").exists():
+        venv.create(PEERS, with_pip=True, symlinks=True)
+    pins = ROOT / "envs/requirements-peers.txt"
+    subprocess.run([PEERS / "bin/pip", "install", "--quiet", "-r", pins], check=True)
+
+    rows = []
+    with tempfile.TemporaryDirectory() as folder:
+        measure(sys.executable, "ours.py", "study", folder, arguments.seeds)
+        for name in arguments.only:
+            rows.append(compare(name, folder, arguments.seeds))
+            print(*rows[-1].values(), sep="\t", flush=True)
+    write_csv(ROOT / "results/benchmarks.csv", rows)
+
+
+if __name__ == "__main__":
+    main()

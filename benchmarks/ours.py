@@ -1,0 +1,144 @@
+"""offshift's side of each comparison. Each work yields its seconds and its quality."""
+
+import json
+import resource
+import subprocess
+import sys
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import task as shared
+from task import BOARD, GAMMA, q_win_rate, serve, timed, value_win_rate
+
+from offshift.data.empirical import count_log
+from offshift.data.q_rows import states_of
+from offshift.data.rollouts import logging_player
+from offshift.data.transitions import Transitions
+from offshift.learn.dqn import train_dqn
+from offshift.learn.offline_q import fit_offline_q
+from offshift.learn.q_learning import q_learning as run_q_learning
+from offshift.learn.value_mlp import fit_mlp
+from offshift.mdp.exact import optimal_policy, policy_value
+from offshift.ope.dice import dice_estimate
+from offshift.parquet import read_parquet, take
+from offshift.settings.networks import Dqn, Mlp, OfflineQ
+from offshift.settings.warm_start import QLearning
+from offshift.worlds.toy_text import gymnasium_mdp
+
+# Updates to try, for the time to win 99%.
+BUDGETS = (600, 720, 860, 1000, 1200, 1400, 1700)
+SHORT_SCHEDULE = {
+    "learning_rate": 0.02,
+    "epsilon": 0.01,
+    "updates_per_step": 2,
+    "target_every": 10,
+    "replay": 20_000,
+}
+
+
+def study(task):
+    """The 4×4 study through Snakemake. What it makes is the other works' input."""
+    run = [sys.executable, "-m", "offshift", "run", "--directory", task.folder, "--cores", "1"]
+    choice = "gridworld={sizes: [4], learners: [], minigrid: {models: []}}"
+    run += ["--config", f"seeds=[{task.seed}]", choice, "--"]
+    subprocess.run([*run, "results/tables/gridworld.csv"], check=True, capture_output=True)
+    used = resource.getrusage(resource.RUSAGE_CHILDREN)
+    table = pd.read_csv(task.folder / "results/tables/gridworld.csv")
+    fit = table.query("model == 'mlp' and dataset == 'uniform' and target == 'q_current'")
+    yield used.ru_utime + used.ru_stime, fit["win_rate"].item()
+
+    made = f"results/gridworld/4x4/seed{task.seed}/fast"
+    moves = f"{made}/non_uniform.transitions.parquet"
+    subprocess.run([*run, moves, "results/manifest.json"], check=True, capture_output=True)
+    prepare(task, task.folder / moves, task.folder / made / "uniform/default.preprocessed.parquet")
+
+
+def prepare(task, transitions, targets):
+    config = json.loads((task.folder / "results/manifest.json").read_text())["settings"]
+    chosen = {"dqn": (Dqn, config["teachers"]["fast"]), "mlp": (Mlp, config["models"]["mlp"])}
+    chosen |= {name: (OfflineQ, config["learners"][name]) for name in ("fqi", "cql")}
+    settings = {
+        name: {key: values[key] for key in model.model_fields}
+        for name, (model, values) in chosen.items()
+    }
+    (task.folder / "settings.json").write_text(json.dumps(settings))
+    np.savez(task.folder / "moves.npz", **read_parquet(transitions))
+    rows = read_parquet(targets)
+    rows = take(rows, ~np.isnan(rows["q_current"]))
+    np.savez(task.folder / "uniform.npz", states=states_of(rows), values=rows["q_current"])
+
+    lake, target = _lake()
+    onward = np.zeros((lake.n_states * lake.n_actions, lake.n_states))
+    np.add.at(onward, (lake.pair, lake.next_state), lake.probability * ~lake.terminated)
+    np.savez(
+        task.folder / "lake.npz",
+        onward=onward.reshape(*lake.shape, -1),
+        paid=lake.expect(lake.reward),
+        target=target.argmax(axis=1),
+        truth=policy_value(lake, target, shared.LAKE_GAMMA),
+    )
+    np.savez(task.folder / "log.npz", **_log(task, lake, target).columns())
+
+
+def dqn(task, **changes):
+    settings = Dqn(**task.settings("dqn") | changes)
+    seconds, (model, _) = timed(lambda: train_dqn(BOARD, settings, task.rng))
+    yield seconds, q_win_rate(model)
+
+
+def dqn_to_goal(task):
+    for updates in BUDGETS:
+        yield from dqn(task, duration=updates, **SHORT_SCHEDULE)
+
+
+def offline(task, name):
+    moves, settings = task.arrays("moves"), OfflineQ(**task.settings(name))
+    seconds, model = timed(lambda: fit_offline_q(BOARD, moves, settings, GAMMA, task.rng))
+    yield seconds, q_win_rate(model)
+
+
+fqi, cql = partial(offline, name="fqi"), partial(offline, name="cql")
+
+
+def mlp(task):
+    examples, settings = tuple(task.arrays("uniform").values()), Mlp(**task.settings("mlp"))
+    seconds, predict = timed(lambda: fit_mlp(BOARD, examples, settings, task.rng))
+    yield seconds, value_win_rate(predict)
+
+
+def value(task):
+    log, (lake, target) = Transitions(**task.arrays("log")), _lake()
+    seconds, estimate = timed(
+        lambda: dice_estimate(count_log(log, lake.shape), target, shared.LAKE_GAMMA)
+    )
+    yield seconds, abs(estimate.value / task.arrays("lake")["truth"] - 1)
+
+
+def logs(task):
+    lake, target = _lake()
+    seconds, log = timed(lambda: _log(task, lake, target))
+    yield seconds, log.reward.mean()
+
+
+def q_learning(task):
+    lake, _ = _lake()
+    settings = QLearning(**shared.Q_LEARNING, epsilon_decay=None, ties="random", checkpoints=1)
+    zeros = np.zeros((1, shared.RUNS, *lake.shape))
+    rates = np.array([shared.LEARNING_RATE]), np.array([shared.EPSILON])
+    seconds, curves = timed(lambda: run_q_learning(lake, zeros, *rates, settings, task.rng))
+    yield seconds, curves.value[..., -1].mean()
+
+
+def _lake():
+    lake = gymnasium_mdp("FrozenLake-v1", {})
+    return lake, optimal_policy(lake, shared.LAKE_GAMMA)
+
+
+def _log(task, lake, target):
+    player = logging_player(lake, target, shared.EXPLORATION, alpha=0)
+    return player.trajectories(shared.TRAJECTORIES, shared.STEPS, task.rng)
+
+
+if __name__ == "__main__":
+    serve(globals())

@@ -1,0 +1,104 @@
+"""d3rlpy's offline DQN (fitted Q-iteration), discrete CQL and discrete FQE."""
+
+from functools import partial
+
+import d3rlpy
+import numpy as np
+import task as shared
+import torch
+from d3rlpy.dataset import Episode, create_infinite_replay_buffer
+from d3rlpy.models import VectorEncoderFactory
+from d3rlpy.optimizers import AdamWFactory, CosineAnnealingLRFactory
+from task import BOARD, GAMMA, q_win_rate, serve, timed
+
+from offshift.learn.features import Features
+
+# Updates to try for FQE, and the best settings found for it (docs/benchmarks.md).
+FQE_BUDGETS = (500, 1000, 2000, 4000)
+FQE = {"learning_rate": 0.005, "batch_size": 256, "target_update_interval": 4}
+
+
+def _dataset(log, observe):
+    """An episode that was cut off gets its last state as one more row, so no move is lost."""
+    episodes = []
+    for rows in np.split(np.arange(len(log["state"])), np.flatnonzero(log["step"] == 0)[1:]):
+        ended, states = bool(log["terminated"][rows[-1]]), log["state"][rows]
+        if not ended:
+            states, rows = np.append(states, log["next_state"][rows[-1]]), np.append(rows, rows[-1])
+        actions, paid = log["action"][rows, None].astype(int), log["reward"][rows, None]
+        episodes.append(Episode(observe(states), actions, paid.astype(np.float32), ended))
+    return create_infinite_replay_buffer(episodes)
+
+
+def _optimiser(updates, final_rate=0, weight_decay=0):
+    schedule = CosineAnnealingLRFactory(T_max=updates, eta_min=final_rate)
+    return AdamWFactory(weight_decay=weight_decay, lr_scheduler_factory=schedule)
+
+
+def _train(algorithm, dataset, updates):
+    """Its bare update loop, without the logging of `fit`."""
+    algorithm.build_with_dataset(dataset)
+
+    def loop():
+        for _ in range(updates):
+            algorithm.update(dataset.sample_transition_batch(algorithm.batch_size))
+
+    return timed(loop)[0]
+
+
+def offline(task, name):
+    d3rlpy.seed(task.seed)
+    chosen = task.settings(name)
+    features = Features(BOARD, chosen["features"])
+    config = d3rlpy.algos.DQNConfig
+    if name == "cql":
+        # Its Huber loss is half the squared error near zero, so half the weight matches ours.
+        config = partial(d3rlpy.algos.DiscreteCQLConfig, alpha=chosen["imitation_weight"] / 2)
+    algorithm = config(
+        batch_size=chosen["batch"],
+        learning_rate=chosen["learning_rate"],
+        optim_factory=_optimiser(
+            chosen["updates"], chosen["final_learning_rate"], chosen["weight_decay"]
+        ),
+        encoder_factory=VectorEncoderFactory(chosen["hidden"]),
+        gamma=GAMMA,
+        target_update_interval=chosen["target_every"],
+    ).create()
+
+    def observe(states):
+        return features.dense(states).astype(np.float32)
+
+    dataset = _dataset(task.arrays("moves"), lambda codes: observe(BOARD.decode(codes)))
+    seconds = _train(algorithm, dataset, chosen["updates"])
+    yield seconds, q_win_rate(lambda states: np.eye(4)[algorithm.predict(observe(states))])
+
+
+fqi, cql = partial(offline, name="fqi"), partial(offline, name="cql")
+
+
+def value(task, budgets=FQE_BUDGETS, **changes):
+    d3rlpy.seed(task.seed)
+    lake, one_hot = task.arrays("lake"), np.eye(16, dtype=np.float32)
+    dataset = _dataset(task.arrays("log"), lambda states: one_hot[states])
+    # FQE evaluates another d3rlpy algorithm, so the target is written into a DQN's weights.
+    target = d3rlpy.algos.DQNConfig(encoder_factory=VectorEncoderFactory([16])).create()
+    target.build_with_dataset(dataset)
+    weights = torch.eye(16), torch.zeros(16), torch.eye(4)[lake["target"]].T, torch.zeros(4)
+    for parameter, weight in zip(target.impl.q_function.parameters(), weights, strict=True):
+        parameter.data = weight
+    assert (target.predict(one_hot) == lake["target"]).all()
+    for updates in budgets:
+        config = d3rlpy.ope.FQEConfig(
+            **FQE | changes,
+            gamma=shared.LAKE_GAMMA,
+            optim_factory=_optimiser(updates),
+            encoder_factory=VectorEncoderFactory([64]),
+        )
+        fqe = d3rlpy.ope.DiscreteFQE(target, config)
+        seconds = _train(fqe, dataset, updates)
+        estimate = fqe.predict_value(one_hot[:1], lake["target"][:1])[0]
+        yield seconds, abs(estimate / lake["truth"] - 1)
+
+
+if __name__ == "__main__":
+    serve(globals())

@@ -1,0 +1,68 @@
+"""What both sides of a comparison share. It runs in either environment, on NumPy alone."""
+
+import json
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+
+from offshift.worlds.gridworld import Board
+from offshift.worlds.gridworld_exact import greedy_policy, neighbour_policy, score
+
+BOARD = Board(4)
+GAMMA = 0.9
+GOAL_WIN_RATE = 0.99
+# The thesis's logs, and its Q-learning's length.
+LAKE_GAMMA, TRAJECTORIES, STEPS, EXPLORATION = 0.99, 400, 250, 0.2
+Q_LEARNING = {"gamma": 0.95, "steps": 25_000, "episode_steps": 99}
+RUNS, LEARNING_RATE, EPSILON = 200, 0.1, 0.5
+
+
+class Task:
+    """One seed's inputs, which `ours.prepare` left in a folder."""
+
+    def __init__(self, folder, seed):
+        self.folder, self.seed = Path(folder), int(seed)
+        self.rng = np.random.default_rng(self.seed)
+
+    def settings(self, name):
+        return json.loads((self.folder / "settings.json").read_text())[name]
+
+    def arrays(self, name):
+        with np.load(self.folder / f"{name}.npz") as stored:
+            return dict(stored)
+
+
+def timed(action):
+    """CPU seconds and the result. Imports and scoring stay outside."""
+    start = time.process_time()
+    result = action()
+    return time.process_time() - start, result
+
+
+def q_win_rate(q_function):
+    return score(BOARD, greedy_policy(BOARD, q_function), 16)["win_rate"]
+
+
+def value_win_rate(predict):
+    values = np.asarray(predict(BOARD.decode(np.arange(BOARD.codes))), np.float32)
+    return score(BOARD, neighbour_policy(BOARD, values), 16)["win_rate"]
+
+
+def lake_value(task, q):
+    """The exact value of the greedy policies of (runs, states, actions) tables, averaged."""
+    lake = task.arrays("lake")
+    best = q == q.max(axis=-1, keepdims=True)
+    policy = best / best.sum(axis=-1, keepdims=True)
+    onward = np.einsum("rsa,sat->rst", policy, lake["onward"])
+    paid = (policy * lake["paid"]).sum(axis=-1, keepdims=True)
+    values = np.linalg.solve(np.eye(q.shape[1]) - Q_LEARNING["gamma"] * onward, paid)
+    return values[:, 0].mean()
+
+
+def serve(works):
+    """`python SIDE.py WORK FOLDER SEED` prints [seconds, quality] for each budget tried."""
+    name, folder, seed = sys.argv[1:]
+    points = [[float(number) for number in point] for point in works[name](Task(folder, seed))]
+    print(f"\n{json.dumps(points)}")
