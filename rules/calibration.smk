@@ -13,9 +13,11 @@ rule calibrate:
     output:
         rows=f"{OUT}/coverage/{{env}}/episodes{{episodes}}-alpha{{alpha}}.json",
     log:
-        f"{OUT}/job_logs/calibrate/{{env}}/episodes{{episodes}}-alpha{{alpha}}.log",
+        log_for("calibrate", "{env}/episodes{episodes}-alpha{alpha}"),
     wildcard_constraints:
         episodes=r"\d+",
+    group:
+        "calibration"
     conda:
         ENV
     threads: 1
@@ -38,15 +40,12 @@ rule tabulate_calibration:
     input:
         rows=tabular.calibration_cells(),
     output:
-        table=f"{OUT}/tables/calibration.csv",
+        table=report(f"{OUT}/tables/calibration.csv", category="Calibration"),
     log:
-        f"{OUT}/job_logs/tabulate_calibration.log",
+        log_for("tabulate_calibration"),
+    localrule: True
     conda:
         ENV
-    threads: 1
-    resources:
-        mem_mb=need(400),
-        runtime=need(2),
     params:
         job=job("gather_rows"),
         files=files,
@@ -59,15 +58,12 @@ rule plot_calibration:
     input:
         rows=tabular.calibration_cells(),
     output:
-        figure=f"{OUT}/figures/calibration.png",
+        figure=report(f"{OUT}/figures/calibration.png", category="Calibration"),
     log:
-        f"{OUT}/job_logs/plot_calibration.log",
+        log_for("plot_calibration"),
+    localrule: True
     conda:
         ENV
-    threads: 1
-    resources:
-        mem_mb=need(400),
-        runtime=need(2),
     params:
         job=job("plot_calibration"),
         files=files,

@@ -18,7 +18,9 @@ rule make_logs:
         behavior=f"{OUT}/ope/{{env}}/seed{{seed}}/behavior.parquet",
         target=f"{OUT}/ope/{{env}}/seed{{seed}}/target.parquet",
     log:
-        f"{OUT}/job_logs/make_logs/{{env}}/seed{{seed}}.log",
+        log_for("make_logs", "{env}/seed{seed}"),
+    group:
+        "ope"
     conda:
         ENV
     threads: 1
@@ -41,7 +43,9 @@ rule estimate_values:
     output:
         rows=f"{OUT}/ope/{{env}}/seed{{seed}}/estimates.json",
     log:
-        f"{OUT}/job_logs/estimate_values/{{env}}/seed{{seed}}.log",
+        log_for("estimate_values", "{env}/seed{seed}"),
+    group:
+        "ope"
     conda:
         ENV
     threads: 1
@@ -64,7 +68,9 @@ rule train_neural_dice:
         rows=f"{OUT}/ope/{{env}}/seed{{seed}}/neural/{{variant}}.json",
         curve=f"{OUT}/ope/{{env}}/seed{{seed}}/neural/{{variant}}.npz",
     log:
-        f"{OUT}/job_logs/train_neural_dice/{{env}}/seed{{seed}}/{{variant}}.log",
+        log_for("train_neural_dice", "{env}/seed{seed}/{variant}"),
+    group:
+        "ope"
     conda:
         ENV
     threads: 1
@@ -85,7 +91,9 @@ rule measure_error:
     output:
         rows=f"{OUT}/ope/{{env}}/error.json",
     log:
-        f"{OUT}/job_logs/measure_error/{{env}}.log",
+        log_for("measure_error", "{env}"),
+    group:
+        "ope"
     conda:
         ENV
     threads: 1
@@ -109,15 +117,12 @@ rule tabulate_estimates:
     input:
         rows=tabular.estimates(),
     output:
-        table=f"{OUT}/tables/ope.csv",
+        table=report(f"{OUT}/tables/ope.csv", category="Off-policy evaluation"),
     log:
-        f"{OUT}/job_logs/tabulate_estimates.log",
+        log_for("tabulate_estimates"),
+    localrule: True
     conda:
         ENV
-    threads: 1
-    resources:
-        mem_mb=need(400),
-        runtime=need(2),
     params:
         job=job("gather_rows"),
         files=files,
@@ -130,15 +135,12 @@ rule tabulate_errors:
     input:
         rows=expand(f"{OUT}/ope/{{env}}/error.json", env=study.ope.envs),
     output:
-        table=f"{OUT}/tables/ope_error.csv",
+        table=report(f"{OUT}/tables/ope_error.csv", category="Off-policy evaluation"),
     log:
-        f"{OUT}/job_logs/tabulate_errors.log",
+        log_for("tabulate_errors"),
+    localrule: True
     conda:
         ENV
-    threads: 1
-    resources:
-        mem_mb=need(400),
-        runtime=need(2),
     params:
         job=job("gather_rows"),
         files=files,
@@ -151,15 +153,12 @@ rule plot_estimates:
     input:
         rows=tabular.estimates(),
     output:
-        figure=f"{OUT}/figures/ope.png",
+        figure=report(f"{OUT}/figures/ope.png", category="Off-policy evaluation"),
     log:
-        f"{OUT}/job_logs/plot_estimates.log",
+        log_for("plot_estimates"),
+    localrule: True
     conda:
         ENV
-    threads: 1
-    resources:
-        mem_mb=need(400),
-        runtime=need(2),
     params:
         job=job("plot_estimates"),
         files=files,
@@ -172,15 +171,12 @@ rule plot_neural_dice:
     input:
         curves=tabular.neural_curves(),
     output:
-        figure=f"{OUT}/figures/neural_dice.png",
+        figure=report(f"{OUT}/figures/neural_dice.png", category="Off-policy evaluation"),
     log:
-        f"{OUT}/job_logs/plot_neural_dice.log",
+        log_for("plot_neural_dice"),
+    localrule: True
     conda:
         ENV
-    threads: 1
-    resources:
-        mem_mb=need(400),
-        runtime=need(2),
     params:
         job=job("plot_neural_dice"),
         files=files,

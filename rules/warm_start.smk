@@ -15,7 +15,9 @@ rule make_starts:
     output:
         starts=f"{OUT}/online/{{env}}/{{scenario}}/starts.npz",
     log:
-        f"{OUT}/job_logs/make_starts/{{env}}/{{scenario}}.log",
+        log_for("make_starts", "{env}/{scenario}"),
+    group:
+        "warm_start"
     conda:
         ENV
     threads: 1
@@ -42,7 +44,9 @@ rule tune_q_learning:
     output:
         tuning=f"{OUT}/online/{{env}}/{{scenario}}/tuning.json",
     log:
-        f"{OUT}/job_logs/tune_q_learning/{{env}}/{{scenario}}.log",
+        log_for("tune_q_learning", "{env}/{scenario}"),
+    group:
+        "warm_start"
     conda:
         ENV
     threads: 1
@@ -68,7 +72,9 @@ rule run_q_learning:
     output:
         curves=f"{OUT}/online/{{env}}/{{scenario}}/curves.npz",
     log:
-        f"{OUT}/job_logs/run_q_learning/{{env}}/{{scenario}}.log",
+        log_for("run_q_learning", "{env}/{scenario}"),
+    group:
+        "warm_start"
     conda:
         ENV
     threads: 1
@@ -76,7 +82,9 @@ rule run_q_learning:
         mem_mb=need(2000),
         runtime=need(20),
     params:
-        job=job("run_q_learning", **warm.model_dump(include={"q_learning", "runs", "seed"})),
+        job=job(
+            "run_q_learning", **warm.model_dump(include={"q_learning", "runs", "seed", "learn_in"})
+        ),
         files=files,
     shell:
         RUN
@@ -87,17 +95,14 @@ rule tabulate_warm_start:
     input:
         curves=tabular.warm_start_files("curves.npz"),
     output:
-        main=f"{OUT}/tables/warm_start.csv",
-        sweep=f"{OUT}/tables/warm_start_sweep.csv",
-        starts=f"{OUT}/tables/start_tables.csv",
+        main=report(f"{OUT}/tables/warm_start.csv", category="Warm start"),
+        sweep=report(f"{OUT}/tables/warm_start_sweep.csv", category="Warm start"),
+        starts=report(f"{OUT}/tables/start_tables.csv", category="Warm start"),
     log:
-        f"{OUT}/job_logs/tabulate_warm_start.log",
+        log_for("tabulate_warm_start"),
+    localrule: True
     conda:
         ENV
-    threads: 1
-    resources:
-        mem_mb=need(400),
-        runtime=need(2),
     params:
         job=job("tabulate_warm_start"),
         files=files,
@@ -110,16 +115,13 @@ rule plot_warm_start:
     input:
         curves=tabular.warm_start_files("curves.npz"),
     output:
-        curves=f"{OUT}/figures/warm_start.png",
-        sweep=f"{OUT}/figures/warm_start_sweep.png",
+        curves=report(f"{OUT}/figures/warm_start.png", category="Warm start"),
+        sweep=report(f"{OUT}/figures/warm_start_sweep.png", category="Warm start"),
     log:
-        f"{OUT}/job_logs/plot_warm_start.log",
+        log_for("plot_warm_start"),
+    localrule: True
     conda:
         ENV
-    threads: 1
-    resources:
-        mem_mb=need(400),
-        runtime=need(2),
     params:
         job=job("plot_warm_start"),
         files=files,

@@ -5,10 +5,12 @@ tabular = TabularPlan(study, OUT)
 
 rule build_world:
     """Read a model, choose the target policy and find its exact value."""
+    input:
+        history=HISTORY,
     output:
         world=f"{OUT}/worlds/{{env}}.npz",
     log:
-        f"{OUT}/job_logs/build_world/{{env}}.log",
+        log_for("build_world", "{env}"),
     wildcard_constraints:
         env=NAME_PATTERN,
     conda:

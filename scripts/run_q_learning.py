@@ -24,7 +24,9 @@ def main(job: Job) -> None:
         generator(job.settings["seed"], "run_q_learning"),
     )
 
-    arrays = starts | {"env": job.wildcards.env, "steps": settings.steps, "datasets": datasets}
+    env, learn_in = job.wildcards.env, job.settings["learn_in"]
+    label = f"{learn_in}_from_{env}" if learn_in else env
+    arrays = starts | {"env": label, "steps": settings.steps, "datasets": datasets}
     arrays |= {name: [point[name] for point in points] for name in ("learning_rate", "epsilon")}
     arrays |= {"first_table": tables[:, 0], "value": curves.value, "reward": curves.reward}
     save_arrays(job.output.curves, arrays, settings=job.settings)

@@ -183,3 +183,11 @@ def test_the_estimators_import_nothing_heavy():
     heavy = "{'torch', 'gymnasium', 'pandas', 'scipy.stats', 'scipy.optimize'}"
     code = f"import sys, offshift.ope.scoring; print(sorted({heavy} & set(sys.modules)))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
+
+
+def test_an_interval_wider_than_anything_the_log_shows_is_uninformative():
+    # Steps are worth -1 to 5, but leaving the data one time in five might cost 1 for ever.
+    log = log_of(*[[(0, 0, -1, 0), END], [(0, 0, 5, 0), END]] * 100)
+    estimate = dice(log, [[0.8, 0.2]], 0.99).estimate(return_range=(-100, 5))
+    assert -25 < estimate.low < -15
+    assert not estimate.informative

@@ -1,12 +1,13 @@
 """Count a log into an empirical model, of the same type as a true one."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
 from offshift.data.transitions import Transitions
 from offshift.errors import InputError
+from offshift.mdp.chain import PolicyChain, endless_states
 from offshift.mdp.model import Floats, Indices, TabularMDP
 
 
@@ -23,11 +24,24 @@ class EmpiricalModel:
     mdp: TabularMDP
     counts: Indices
     n_starts: int | None
+    _solved: dict[float, Floats] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property
     def behavior(self) -> Floats:
         """The logged action frequencies, (states, actions); all 0 in a state with no rows."""
         return np.asarray(self.counts / np.maximum(self.counts.sum(axis=1, keepdims=True), 1))
+
+    def behavior_values(self, gamma: float) -> Floats:
+        """What the logged behaviour earns from each state, (states,), solved once per gamma.
+
+        A state with no rows earns 0, and at gamma = 1 so does one from which no ending was logged.
+        """
+        if gamma not in self._solved:
+            behavior = self.behavior
+            if gamma == 1:
+                behavior = np.where(endless_states(self.mdp, behavior)[:, None], 0.0, behavior)
+            self._solved[gamma] = PolicyChain(self.mdp, behavior, gamma).values()[:-1]
+        return self._solved[gamma]
 
 
 def count_log(

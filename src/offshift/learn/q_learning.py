@@ -69,7 +69,8 @@ def q_learning(
 
 def regret(value: Floats, optimum: float) -> Floats:
     """The mean gap, over a run, between the optimal value and the greedy policy's."""
-    return np.asarray(np.trapezoid(optimum - value, axis=-1) / (value.shape[-1] - 1))
+    gap = np.maximum(optimum - value, 0)
+    return np.asarray(np.trapezoid(gap, axis=-1) / (value.shape[-1] - 1))
 
 
 def _greedy_values(mdp: TabularMDP, greedy: Flags, gamma: float) -> Floats:

@@ -34,11 +34,10 @@ def tune(
 
 
 def best_points(tuning: Sequence[Row]) -> list[Row]:
-    """Each start's point of least regret."""
+    """Each start's point of least regret; of equals, the first."""
     inits = dict.fromkeys(row["init"] for row in tuning)
     return [
-        min((row for row in tuning if row["init"] == init), key=lambda row: row["regret"])
-        for init in inits
+        min((row for row in tuning if row["init"] == init), key=_rounded_regret) for init in inits
     ]
 
 
@@ -58,3 +57,8 @@ def learn(
     starts = np.stack([tables[point["init"]] for point in points])
     rates, epsilons = np.array([(point["learning_rate"], point["epsilon"]) for point in points]).T
     return q_learning(mdp, starts, rates, epsilons, settings, rng)
+
+
+def _rounded_regret(row: Row) -> float:
+    """Rounding errors must not choose between points that lose nothing."""
+    return round(float(row["regret"]), 12)

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from offshift.errors import InputError
-from offshift.mdp.linear import FixedPoint
+from offshift.mdp.linear import TOLERANCE, FixedPoint
 from offshift.mdp.model import Flags, Floats, TabularMDP
 
 NEVER_ENDS = (
@@ -39,9 +39,9 @@ class PolicyChain:
         self._policy = policy
         self._fixed_point = FixedPoint(_moves(mdp, policy, gamma))
 
-    def accumulate(self, per_state: Floats) -> Floats:
+    def accumulate(self, per_state: Floats, *, tolerance: float = TOLERANCE) -> Floats:
         """Sum a payment made at each visit, (states,), from every node, (states + 1,)."""
-        return self._fixed_point.solve(np.append(per_state, 0.0))
+        return self._fixed_point.solve(np.append(per_state, 0.0), tolerance=tolerance)
 
     def values(self) -> Floats:
         """Expected discounted return from every node, (states + 1,)."""

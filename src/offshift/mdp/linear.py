@@ -15,9 +15,10 @@ TOLERANCE = 1e-11
 ROUNDING = 1e-14
 
 # Each method with its options, its number of rounds, and whether it has a preconditioner.
-# GMRES never breaks down and is quick where a chain mixes fast. BiCGSTAB's cheap steps suit
-# lattices. Corridors and long horizons need an incomplete LU, which is cheap for just those.
+# BiCGSTAB has the cheapest steps, but can break down on a sparse b, which GMRES never does and
+# spreads out. Corridors and long horizons need an incomplete LU, which is cheap for just those.
 _METHODS = (
+    (bicgstab, {"maxiter": 150}, 2, False),
     (gmres, {"restart": 30, "maxiter": 1}, 6, False),
     (bicgstab, {"maxiter": 500}, 2, False),
     (gmres, {"restart": 30, "maxiter": 1}, 100, True),
@@ -31,7 +32,7 @@ class FixedPoint:
         """Keep M, a square matrix. If it is block-diagonal, `block` is the size of a block."""
         self._factored = (block or moves.shape[0]) <= LARGEST_FACTORED
         self._system = sparse.eye_array(moves.shape[0], format="csr") - moves
-        self._methods = list(_METHODS)
+        self._needs_factors = False
 
     @cached_property
     def _factors(self) -> SuperLU:
@@ -48,8 +49,8 @@ class FixedPoint:
             options={"SymmetricMode": True},
         )
 
-    def solve(self, b: Floats, *, transposed: bool = False) -> Floats:
-        """Return x, in the shape of the vector b."""
+    def solve(self, b: Floats, *, transposed: bool = False, tolerance: float = TOLERANCE) -> Floats:
+        """Return the vector x, leaving at most a share `tolerance` of b unexplained."""
         if not b.any():
             return np.zeros_like(b)
 
@@ -63,18 +64,19 @@ class FixedPoint:
         # SciPy's tests for a breakdown are absolute, so they need b to be of unit size.
         size = np.linalg.norm(b)
         b, x, residual = b / size, np.zeros_like(b), 1.0
-        for method, options, rounds, preconditioned in tuple(self._methods):
+        for method, options, rounds, preconditioned in _METHODS:
+            if self._needs_factors and not preconditioned:
+                continue
+            self._needs_factors = preconditioned
             helper = preconditioner if preconditioned else None
             for _ in range(rounds):
                 with np.errstate(all="ignore"):
-                    tried, _ = method(system, b, x, rtol=TOLERANCE, M=helper, **options)
+                    tried, _ = method(system, b, x, rtol=tolerance, M=helper, **options)
                     left = float(np.linalg.norm(b - system @ tried))
                 if not (left < residual or (preconditioned and np.isfinite(left))):
                     break
                 x, residual = tried, left
                 # With a long horizon x dwarfs b, and its rounding bounds the residual from below.
-                if residual <= TOLERANCE + ROUNDING * np.linalg.norm(x):
+                if residual <= tolerance + ROUNDING * np.linalg.norm(x):
                     return np.asarray(size * x)
-            # What failed for one b will fail for the next.
-            self._methods = self._methods[1:] or self._methods
         raise InputError("The values did not converge: play lasts too long. Lower gamma.")

@@ -74,6 +74,11 @@ class Dice:
         share = float(self.visits[:-1] @ self.leaves)
         return min(share, 1.0) if share > NEGLIGIBLE else 0.0
 
+    @property
+    def fallback(self) -> Floats:
+        """What leaving the data is taken to earn from each state, (states,)."""
+        return self.model.behavior_values(self.gamma)
+
     @cached_property
     def values(self) -> Floats:
         """The policy's value at each node, (states + 1,)."""
@@ -114,12 +119,12 @@ class Dice:
         mdp = self.model.mdp
         rewards = reward_limits(mdp, reward_range)
         possible = return_range or return_limits(mdp, self.gamma, rewards)
-        worst_step, best_step = self.step_limits(rewards)
+        steps = worst_step, best_step = self.step_limits(rewards)
         interval = (
             self._bound(-1, possible[0], worst_step),
             self._bound(+1, possible[1], best_step),
         )
-        return qualified(self.value, interval, self.unsupported, possible)
+        return qualified(self.value, interval, self.unsupported, possible, steps)
 
     def step_limits(self, rewards: Range) -> Range:
         """Limits of reward plus value ahead, for a step that the log has not shown.
@@ -172,14 +177,6 @@ class Dice:
     @cached_property
     def _leaving_chance(self) -> Floats:
         return self._chain.accumulate(self.leaves)
-
-    @cached_property
-    def fallback(self) -> Floats:
-        """What leaving the data is taken to earn from each state, (states,)."""
-        mdp, behavior = self.model.mdp, self.model.behavior
-        if self.gamma == 1:
-            behavior = np.where(endless_states(mdp, behavior)[:, None], 0.0, behavior)
-        return PolicyChain(mdp, behavior, self.gamma).values()[:-1]
 
 
 def _without_loops(model: EmpiricalModel, policy: Floats) -> Floats:

@@ -41,9 +41,18 @@ class Estimate:
 
 
 def qualified(
-    value: float, interval: Range, unsupported: float, possible: Range, notes: tuple[str, ...] = ()
+    value: float,
+    interval: Range,
+    unsupported: float,
+    possible: Range,
+    seen: Range,
+    notes: tuple[str, ...] = (),
 ) -> Estimate:
-    """Cut an interval down to the possible returns, and say if it tells nothing."""
+    """Cut an interval down to the possible returns, and say if it tells nothing.
+
+    `seen` spans what the log's worst and best steps are worth. An interval as wide as that is no
+    use, however much wider the possible returns are.
+    """
     worst, best = possible
     low, high = (float(min(max(end, worst), best)) for end in interval)
     doubt = None
@@ -56,8 +65,8 @@ def qualified(
         doubt = f"the policy leaves the logged data with probability {unsupported:.0%}"
     elif not np.isfinite(high - low):
         doubt = "nothing bounds the return at gamma = 1 once the policy leaves the logged data"
-    elif high - low >= CONFIDENCE * (best - worst):
-        doubt = "the interval spans nearly every possible return"
+    elif high - low >= CONFIDENCE * min(best - worst, seen[1] - seen[0]):
+        doubt = "the interval is about as wide as the gap between the worst and the best outcome"
     if doubt:
         notes = (f"Uninformative: {doubt}.", *notes)
     return Estimate(value, min(low, value), max(high, value), unsupported, doubt is None, notes)

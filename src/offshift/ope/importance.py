@@ -130,7 +130,7 @@ class _Episodes:
         if name == "doubly_robust":
             # Its residuals are those of a model fitted to the same rows, so they look too small.
             low, high = min(low, self._model.low), max(high, self._model.high)
-        return qualified(value, (low, high), dice.unsupported, possible, notes)
+        return qualified(value, (low, high), dice.unsupported, possible, steps, notes)
 
     @cached_property
     def _model(self) -> Estimate:
