@@ -1,6 +1,7 @@
 from offshift.workflow.ope import TabularPlan
 
 tabular = TabularPlan(study, OUT)
+checked(tabular.check_sources)
 
 
 rule build_world:

@@ -40,6 +40,13 @@ def test_optimal_values(env_id, kwargs, gamma, optimum):
     assert policy_value(mdp, optimal_policy(mdp, gamma), gamma) == pytest.approx(optimum, abs=5e-7)
 
 
+def test_the_best_chance_of_the_goal_within_the_time_limit():
+    values = np.zeros(17)
+    for _ in range(100):
+        values[:-1] = LAKE.backup(values, 1).max(axis=1)
+    assert values[0] == pytest.approx(0.744190, abs=5e-7)
+
+
 def test_per_step_values_of_the_restarting_lake():
     lake = replace(LAKE, restarts=True)
     per_step = [0.01 * policy_value(lake, p, 0.99) for p in (BEST, with_exploration(BEST, 0.2))]

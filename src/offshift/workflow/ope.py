@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from itertools import product
 from typing import Any
 
+from offshift.errors import InputError
 from offshift.settings.study import Study
 from offshift.settings.warm_start import FROM_LOGS, Init
 from offshift.workflow.fingerprint import file_digest, module_digest
@@ -21,9 +22,23 @@ class TabularPlan:
 
     def environment(self, wildcards: Wildcards) -> Chosen:
         environment = self.study.environments[wildcards.env]
-        return {"environment": environment, "source": self.source_digest(wildcards.env)}
+        return {"environment": environment, "source": self._source_digest(wildcards.env)}
 
-    def source_digest(self, env: str) -> str | None:
+    def check_sources(self) -> None:
+        """Find every file and module that the branches in `run` need, before any job starts."""
+        study = self.study
+        needed = {
+            "ope": study.ope.envs,
+            "warm_start": [*study.warm_start.envs, *filter(None, [study.warm_start.learn_in])],
+            "calibration": study.calibration.envs,
+        }
+        for env in (env for branch in study.run for env in needed.get(branch, [])):
+            try:
+                self._source_digest(env)
+            except InputError as error:
+                raise InputError(f"environments.{env}: {error}") from None
+
+    def _source_digest(self, env: str) -> str | None:
         """Follows the user's file, or the module that registers their environment."""
         environment = self.study.environments[env]
         if environment.file:
