@@ -64,6 +64,7 @@ def trials(world: World, sizes: tuple[int, ...], logs: int, seed: int) -> pd.Dat
             {
                 "behavior": name,
                 "episodes": episodes,
+                "no_reward": not log.reward.any(),
                 "worse": truth < before - HARM,
                 "covered": estimate["low"] <= truth <= estimate["high"],
                 "gap_closed": (truth - before) / (optimum - before),

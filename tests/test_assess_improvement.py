@@ -150,3 +150,14 @@ def test_any_small_log_gets_a_coherent_answer_or_a_message(seed: int) -> None:
     assert estimates["unsupported"].between(0, 1).all()
     np.testing.assert_allclose(result.policy.groupby("state")["probability"].sum(), 1)
     json.dumps(result.summary, allow_nan=False)
+
+
+def test_similar_logs_are_not_all_dealt_alike() -> None:
+    errors = []
+    for wins in range(300, 400):
+        _, better = improved(choices(0, np.repeat([0, 1], 700), np.arange(1400) < wins))
+        errors.append(better.estimate.value - wins / 700)
+
+    # One deal errs by about 0.04 either way. Dealt alike, all hundred would err the same way.
+    assert abs(np.mean(errors)) < 0.012
+    assert np.std(errors) > 0.025

@@ -12,6 +12,8 @@ from offshift.mdp.model import Floats
 # A pair's variance is pulled toward its state's, and that toward the log's, by this many rows.
 PRIOR_ROWS = 5
 ERROR_DRAWS = 12
+# Random draws need not be solved to the last digit.
+DRAW_TOLERANCE = 1e-3
 # Stands in for gamma = 1, under which a part of a log may hold loops with no way out.
 ALMOST_ONE = 0.9999
 
@@ -102,6 +104,7 @@ class ActionValues:
         per_visit = np.sqrt(pairs.state_sums(self._taken**2 * self.variance))
         per_visit[self._unknown] = self.spread
         for _ in range(ERROR_DRAWS):
-            ahead = self._chain.accumulate(per_visit * rng.choice([-1, 1], len(per_visit)))
+            errors = per_visit * rng.choice([-1, 1], len(per_visit))
+            ahead = self._chain.accumulate(errors, tolerance=DRAW_TOLERANCE)
             variance += pairs.over_behavior(self._gamma * (pairs.moves @ ahead)) ** 2 / ERROR_DRAWS
         return np.asarray(np.sqrt(np.maximum(variance, 0)))

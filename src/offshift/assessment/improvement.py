@@ -7,6 +7,7 @@ rows; here an action has to beat the behaviour by a margin that follows its stan
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from zlib import crc32
 
 import numpy as np
 from scipy.special import ndtri
@@ -45,7 +46,9 @@ def improve(
     model: EmpiricalModel, gamma: float, reward_range: Range | None, announce: Announce
 ) -> Improvement:
     """Choose a policy on one part of the log, and value it on the rest."""
-    rng = generator(0, "improve")
+    # The seed follows the counts. One fixed seed would deal similar logs alike, and so push all
+    # their estimates the same way.
+    rng = generator(crc32(model.counts.tobytes() + model.mdp.probability.tobytes()), "improve")
     choosing, held_out = split_model(model, rng)
     choice = choose_actions(choosing, gamma, rng, announce)
     announce("valuing the improvement")
