@@ -5,6 +5,7 @@ if not workflow.is_rule("build_world"):
 
 warm = study.warm_start
 TARGETS += [f"{OUT}/tables/warm_start.csv", f"{OUT}/figures/warm_start.png"]
+TARGETS += [f"{OUT}/tables/warm_start_sweep.csv", f"{OUT}/figures/warm_start_sweep.png"]
 
 
 rule make_starts:
