@@ -332,7 +332,11 @@ def test_several_columns_make_one_state() -> None:
         (table("episode,state,action,reward", "1,0,0,1"), {}, "no row has a next state"),
         (table("state,action,reward", "0,0,1", "1,0,1"), {}, "--start-states"),
         (table(f"episode,step,{PLAIN}", *["1,0,0,0,1,0"] * 2), {}, "row 2, column 'step'"),
-        (table(f"{PLAIN},terminal", "0,0,1,1,1", "1,0,0,1,1"), {}, "row 2.*goes on after"),
+        (
+            table(f"{PLAIN},terminal", "0,0,0,0,0", "0,0,1,1,1", "1,0,0,1,1"),
+            {},
+            "row 3.*goes on after",
+        ),
         (table(PLAIN, "0,0,5,0"), {"reward_range": (0, 1)}, "row 1, column 'reward'.*range"),
         (table(PLAIN, "0,0,1,0"), {"actions": [1, 2]}, "not among the declared actions"),
         (table(PLAIN, "0,0,1,0"), {"start_states": [7]}, "start state '7' is not in the log"),
@@ -394,3 +398,14 @@ def test_labels_that_look_like_slips_are_pointed_out() -> None:
 
     assert "actions 'Call', 'call' look alike" in findings
     assert "states are numbers, except 'NA'" in findings
+
+
+def test_columns_that_were_renamed_or_not_used_are_listed() -> None:
+    assumed = said(offshift.assess(table("S,A,R,SP,finished", "0,0,1,0,1"), gamma=0.9))
+
+    assert "'SP' as next_state" in assumed
+    assert "Columns not used: 'finished'" in assumed
+
+
+def test_one_step_episodes_may_have_a_dummy_next_state() -> None:
+    assert value(table(f"{PLAIN},terminated", "1,0,3,0,1", "0,0,1,0,1")) == pytest.approx(2)

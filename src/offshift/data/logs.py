@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from offshift.data.endings import find_terminations
 from offshift.data.episodes import Episodes, before, find_episodes
@@ -26,7 +27,13 @@ def read_log(source: Any, form: LogFormat) -> UserLog:
     name = "the log's DataFrame"
     if is_minari(source):
         source, name, form = minari_frame(source, form)
-    log = read_log_columns(source, form, name)
+    log = _interpret(read_log_columns(source, form, name), form)
+    # Arrow would keep the memory of the file's text, which NumPy cannot reuse.
+    pa.default_memory_pool().release_unused()
+    return log
+
+
+def _interpret(log: LogColumns, form: LogFormat) -> UserLog:
     is_terminal = np.zeros(len(log.states) + 1, dtype=bool)  # The last entry serves empty cells.
     is_terminal[_places(log, form.terminal_states, "terminal")] = True
 
@@ -158,7 +165,7 @@ def _refuse_padding(log: LogColumns, episodes: Episodes, acts: Flags, terminated
     goes_on = before(terminated) & acts
     if log.episode is not None:
         goes_on &= np.append(False, np.diff(log.episode[order]) == 0)
-    elif log.next_state is None or log.step is not None:
+    elif log.next_state is None or log.step is not None or terminated.all():
         return
     if log.next_state is not None:
         next_state = log.next_state[order]
@@ -202,7 +209,11 @@ def _columns_note(log: LogColumns) -> list[str]:
         for role, parts in log.parts.items()
         if [plain_name(headers[part]) for part in parts] != [plain_name(role)]
     ]
-    return [f"Columns were read as follows: {', '.join(renamed)}."] if renamed else []
+    notes = [f"Columns were read as follows: {', '.join(renamed)}."] if renamed else []
+    used = {"", *(headers[part] for parts in log.parts.values() for part in parts)}
+    if unused := [name for name in log.table.cells.whole_header if name not in used]:
+        notes.append(f"Columns not used: {quoted(pd.Index(unused), 8)}. --column gives one a role.")
+    return notes
 
 
 def _start_note(log: LogColumns, rows: Transitions, start: Floats | None) -> str:

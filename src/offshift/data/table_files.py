@@ -32,6 +32,7 @@ class Cells:
     columns: dict[str, pa.ChunkedArray]
     headers: dict[str, str]
     """How the file spells each column's name."""
+    whole_header: Sequence[str]
     rows: NDArray[np.int64]
     """Each row's number as a spreadsheet shows it; for Parquet and DataFrames, from 1."""
     separator: str = ""
@@ -109,7 +110,7 @@ def fetch_from_frame(frame: pd.DataFrame, wanted: WantedColumns, source: str) ->
             values = values.astype("string")
         columns[column] = pa.chunked_array(pa.array(values, from_pandas=True))
     headers = {column: header[place] for column, place in positions.items()}
-    return Cells(columns, headers, np.arange(1, len(frame) + 1))
+    return Cells(columns, headers, header, np.arange(1, len(frame) + 1))
 
 
 def fetch_from_file(path: Path, wanted: WantedColumns) -> Cells:
@@ -149,7 +150,7 @@ def _fetch_parquet(path: Path, wanted: WantedColumns) -> Cells:
         values = table[name]
         is_coded = pa.types.is_dictionary(values.type)
         columns[column] = values.cast(values.type.value_type) if is_coded else values
-    return Cells(columns, headers, np.arange(1, len(table) + 1))
+    return Cells(columns, headers, header, np.arange(1, len(table) + 1))
 
 
 def _find_header(path: Path, wanted: WantedColumns) -> tuple[int, str, list[str]]:
@@ -191,6 +192,7 @@ def _fetch_text(path: Path, wanted: WantedColumns) -> Cells:
     return Cells(
         {column: table[str(place)] for column, place in positions.items()},
         {column: header[place].strip() for column, place in positions.items()},
+        [name.strip() for name in header],
         rows[filled],
         separator,
     )

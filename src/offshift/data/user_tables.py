@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeAlias
@@ -87,6 +88,11 @@ class UserTable:
     def numbers(self, column: str, *, allow_empty: bool = False) -> NDArray[np.float64]:
         """Give finite numbers, read with a decimal point or comma. Allowed gaps become NaN."""
         values = self.cells.columns[column]
+        # Clean numbers skip the slow path. Beside semicolons, "1.250" needs a closer look.
+        if pa.types.is_string(values.type) and self.cells.separator != ";":
+            with suppress(pa.ArrowInvalid):
+                cast = values.cast(pa.float64())
+                values = values if pc.any(pc.is_nan(cast)).as_py() else cast
         if pa.types.is_integer(values.type) or pa.types.is_floating(values.type):
             numbers = np.array(values.to_numpy(), dtype=np.float64)
             empty = np.isnan(numbers)
