@@ -4,9 +4,14 @@ from snakemake.utils import min_version
 
 min_version("9.27")
 
-for defaults in sorted(Path(workflow.basedir).glob("config*.yaml")):
 
-    configfile: defaults
+configfile: Path(workflow.basedir, "config.yaml")
+
+
+# With an installed workflow, the working folder has a config of its own.
+if Path("config.yaml").exists() and not Path.cwd().samefile(workflow.basedir):
+
+    configfile: "config.yaml"
 
 
 include: "rules/common.smk"
@@ -14,14 +19,11 @@ include: "rules/gridworld_data.smk"
 include: "rules/gridworld_models.smk"
 include: "rules/gridworld_results.smk"
 include: "rules/gridworld_studies.smk"
-
-
-for branch in ("ope", "warm_start", "calibration", "logs"):
-    if branch in study.run:
-
-        include: f"rules/{branch}.smk"
-
-
+include: "rules/worlds.smk"
+include: "rules/ope.smk"
+include: "rules/calibration.smk"
+include: "rules/warm_start.smk"
+include: "rules/logs.smk"
 include: "rules/report.smk"
 
 
@@ -29,3 +31,12 @@ rule all:
     default_target: True
     input:
         rules.write_report.output,
+
+
+for part, results in RESULTS.items():
+
+    rule:
+        name:
+            part
+        input:
+            results,

@@ -1,9 +1,10 @@
 # Every rule at toy size, in about a minute. Its figures show that things run, and no more.
 seeds: [1]
-run: [gridworld, degree]
+run: [gridworld, degree, ope, warm_start, calibration, logs]
 
 gridworld:
   sizes: [4]
+  datasets: [uniform, non_uniform, from_file]
   models: [linear, mlp, tree]
   learners: [cql]
   minigrid: {models: [dqn], games: 200}
@@ -11,6 +12,7 @@ teachers:
   fast: {duration: 600}
 datasets:
   non_uniform: {episodes: 500}
+  from_file: {kind: uniform, file: examples/gridworld_rows.csv}
 models:
   mlp: {updates: 300}
   tree:
@@ -20,3 +22,30 @@ learners:
   cql: {updates: 300}
 degree:
   degrees: [2]
+
+rollouts:
+  trajectories: 40
+ope:
+  envs: [frozenlake]
+  neural: {steps: 2000}
+  error_datasets: 5
+warm_start:
+  qualities: [1]
+  trajectories: [40]
+  q_learning: {steps: 1000, checkpoints: 10}
+  learning_rates: [0.03, 0.3]
+  epsilons: [0.5]
+  tuning_runs: 4
+  runs: 12
+  datasets: 4
+calibration:
+  envs: [frozenlake]
+  episodes: [20, 100]
+  alphas: [0]
+  datasets: 10
+
+logs:
+  - name: trials
+    path: examples/trials.csv
+    gamma: 0.95
+    policy: examples/always_discount.csv

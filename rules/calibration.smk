@@ -1,9 +1,4 @@
-if not workflow.is_rule("build_world"):
-
-    include: "worlds.smk"
-
-
-TARGETS += [f"{OUT}/tables/calibration.csv", f"{OUT}/figures/calibration.png"]
+RESULTS["calibration"] = [f"{OUT}/tables/calibration.csv", f"{OUT}/figures/calibration.png"]
 
 
 rule calibrate:

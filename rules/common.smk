@@ -21,8 +21,8 @@ def checked(action, *arguments):
 
 def log_for(rule, stem=None):
     """A rule's log, under the path that sets its jobs apart."""
-    place = f"/{stem.removeprefix(f'{OUT}/')}" if stem else ""
-    return f"{OUT}/job_logs/{rule}{place}.log"
+    place = [stem.removeprefix(f"{OUT}/")] if stem else []
+    return Path(OUT, "job_logs", rule, *place).as_posix() + ".log"
 
 
 sys.path.append(str(Path.cwd()))
@@ -33,8 +33,7 @@ OUT = results_folder(
 HISTORY = history_marker()
 ENV = "../envs/offshift.yaml"
 RUN = command(conda=DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method)
-# What `all` builds. Each rule file adds its own.
-TARGETS = []
+# The files of each name that `run` accepts. Each rule file adds its own.
 RESULTS = {}
 
 

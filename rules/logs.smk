@@ -1,7 +1,7 @@
 from offshift.workflow.logs import LogJobs
 
 log_jobs = checked(LogJobs, study.logs, OUT)
-TARGETS += log_jobs.targets
+RESULTS["logs"] = log_jobs.targets
 
 
 wildcard_constraints:

@@ -1,13 +1,8 @@
-if not workflow.is_rule("build_world"):
-
-    include: "worlds.smk"
-
-
-TARGETS += [f"{OUT}/tables/ope.csv", f"{OUT}/figures/ope.png"]
+RESULTS["ope"] = [f"{OUT}/tables/ope.csv", f"{OUT}/figures/ope.png"]
 if study.ope.variants:
-    TARGETS.append(f"{OUT}/figures/neural_dice.png")
+    RESULTS["ope"].append(f"{OUT}/figures/neural_dice.png")
 if study.ope.error_datasets:
-    TARGETS.append(f"{OUT}/tables/ope_error.csv")
+    RESULTS["ope"].append(f"{OUT}/tables/ope_error.csv")
 
 
 rule make_logs:

@@ -21,7 +21,7 @@ rule write_manifest:
 rule write_report:
     input:
         manifest=rules.write_manifest.output.manifest,
-        results=[file for name in study.run for file in RESULTS.get(name, [])] + TARGETS,
+        results=[file for name in study.run for file in RESULTS[name]],
     output:
         page=report(f"{OUT}/report.html", category="Report"),
     log:

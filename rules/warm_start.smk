@@ -1,11 +1,9 @@
-if not workflow.is_rule("build_world"):
-
-    include: "worlds.smk"
-
-
 warm = study.warm_start
-TARGETS += [f"{OUT}/tables/warm_start.csv", f"{OUT}/figures/warm_start.png"]
-TARGETS += [f"{OUT}/tables/warm_start_sweep.csv", f"{OUT}/figures/warm_start_sweep.png"]
+RESULTS["warm_start"] = [f"{OUT}/tables/warm_start.csv", f"{OUT}/figures/warm_start.png"]
+RESULTS["warm_start"] += [
+    f"{OUT}/tables/warm_start_sweep.csv",
+    f"{OUT}/figures/warm_start_sweep.png",
+]
 
 
 rule make_starts:

@@ -39,7 +39,7 @@ SCHEDULERS = {
     ),
     "sge": Scheduler(
         "qsub -terse -N offshift -V -S /bin/sh -j y -o {log} -l h_rt={hours}:{minutes:02}:00"
-        " -pe smp {threads} -l h_rss={mem_mb_per_thread}M{gpu}",
+        " -pe smp {threads} -l mem_free={mem_mb_per_thread}M{gpu}",
         " -l gpu={}",
         "qstat -j",
         r"job_number",

@@ -12,6 +12,9 @@ scheduler: greedy
 # On a cluster: each submission takes several connected sets of short jobs, and at most one GPU.
 group-components:
   datasets: 3
+  ope: 10
+  warm_start: 4
+  calibration: 12
 resources:
   gpu: 1
 set-resource-scopes:

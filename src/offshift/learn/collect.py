@@ -10,6 +10,9 @@ from offshift.learn.network import training
 from offshift.parquet import join_blocks, take
 from offshift.settings.networks import Dqn
 
+# Many tiny arrays left among an update's large ones would fragment the heap, by gigabytes.
+_STEPS_PER_JOIN = 256
+
 
 @training()
 def collect_play(
@@ -22,7 +25,8 @@ def collect_play(
     """
     learner = ReplayLearner(teacher, settings, rng)
     episode, started = np.arange(settings.boards, dtype=np.int32), settings.boards
-    parts = []
+    parts: list[Arrays] = []
+    joined: list[Arrays] = []
     for step in play(teacher, settings, rng):
         columns = {
             "states": step.states,
@@ -32,6 +36,8 @@ def collect_play(
             "explored": step.explored,
         }
         parts.append(take(columns, step.moved & (episode < episodes)))
+        if len(parts) == _STEPS_PER_JOIN:
+            joined, parts = [*joined, join_blocks(parts)], []
         over = np.flatnonzero(step.terminated | step.truncated)
         episode[over] = started + np.arange(len(over))
         started += len(over)
@@ -40,6 +46,6 @@ def collect_play(
         if learn:
             learner.observe(step, settings.final_learning_rate)
     teacher.network.check_finite()
-    log = join_blocks(parts)
+    log = join_blocks(joined + parts)
     log = take(log, log["episode"].argsort(kind="stable"))
     return q_rows(log.pop("states"), log.pop("q")) | log

@@ -17,9 +17,13 @@ def answers(tables: Mapping[str, pd.DataFrame]) -> list[str]:
         "sweep": _sweep,
         "data_size": _data_size,
         "ope": _estimates,
+        "ope_error": _errors,
         "calibration": _calibration,
         "warm_start": _warm_start,
     }
+    # Many logs say more than the seeds' few.
+    if "ope_error" in tables:
+        del writers["ope"]
     return [
         line for name, write in writers.items() if name in tables for line in write(tables[name])
     ]
@@ -53,9 +57,10 @@ def _distribution(scores: pd.DataFrame) -> Iterator[str]:
             continue
         best = gaps.loc[gaps["uniform"].idxmax()]
         yield (
-            f"On the {size}×{size} Gridworld, non-uniform data costs {points(best)}: {best['model']} "
-            f"wins {best['uniform']:.2%} from uniform data and {best['non_uniform']:.2%} from logs "
-            f"of play, averaged over both targets. {limits}"
+            f"On the {size}×{size} Gridworld, non-uniform data costs {points(best)}: "
+            f"{best['model']} wins {best['uniform']:.2%} from uniform data and "
+            f"{best['non_uniform']:.2%} from logs of play, averaged over both targets. "
+            f"{limits}"
         )
 
 
@@ -70,7 +75,7 @@ def _ablation(scores: pd.DataFrame) -> Iterator[str]:
 
 def _degree(scores: pd.DataFrame) -> Iterator[str]:
     means = scores.groupby("degree")["win_rate"].mean()
-    yield f"Of the polynomial degrees tried, {means.idxmax()} wins most on average: {means.max():.1%}."
+    yield f"Polynomial degree {means.idxmax()} wins most, on average: {means.max():.1%}."
 
 
 def _sweep(scores: pd.DataFrame) -> Iterator[str]:
@@ -93,8 +98,16 @@ def _estimates(estimates: pd.DataFrame) -> Iterator[str]:
         share = f" ({error / abs(truth):.1%})" if truth else ""
         held = runs["truth"].between(runs["low"], runs["high"]).sum()
         yield (
-            f"On {env}, DICE misses the exact value, {truth:.4g}, by {error:.2g}{share} on average. "
-            f"Its 95% interval holds that value for {held} of {len(runs)} logs."
+            f"On {env}, DICE misses the exact value, {truth:.4g}, by {error:.2g}{share} on "
+            f"average. Its 95% interval holds that value for {held} of {len(runs)} logs."
+        )
+
+
+def _errors(errors: pd.DataFrame) -> Iterator[str]:
+    for row in select(errors, estimator="dice").itertuples():
+        yield (
+            f"Over {row.datasets} logs of {row.env}, DICE's error is {row.relative_rmse:.1%} of the "
+            f"exact value (RMSE), and its 95% interval holds that value for {row.coverage:.1%}."
         )
 
 

@@ -121,7 +121,7 @@ def _estimates(estimates: pd.DataFrame) -> Table:
 def _errors(errors: pd.DataFrame) -> Table:
     return Table(
         "Error over many logs",
-        "Root mean squared error relative to the exact value, and how often the 95% interval held it.",
+        "RMSE relative to the exact value, and how often the 95% interval held it.",
         ["Environment", "Estimator", "Logs", "Relative RMSE", "Coverage"],
         [
             [
@@ -140,8 +140,8 @@ def _errors(errors: pd.DataFrame) -> Table:
 def _warm_start(starts: pd.DataFrame) -> Table:
     return Table(
         "Warm start",
-        "Regret is the mean gap between the optimal value and the greedy policy's. Steps are to 95% "
-        "of optimal, among the runs that got there. Reward includes exploration.",
+        "Regret is the mean gap between the optimal value and the greedy policy's. Steps are to "
+        "95% of optimal, among the runs that got there. Reward includes exploration.",
         ["Environment", "Start", "Regret", "95% interval", "Steps", "Got there", "Reward a step"],
         [
             [
