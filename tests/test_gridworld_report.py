@@ -4,6 +4,7 @@ from scipy import stats
 
 from offshift.report.paper_tables import paper_tables
 from offshift.report.spread import over_seeds
+from offshift.report.study_answers import answers
 
 
 def test_intervals_come_from_seeds_not_games():
@@ -44,3 +45,20 @@ def test_the_papers_tables_set_each_published_figure_beside_ours():
         ["uniform", "custom", "4×4", "mlp", "92.00 ± 2.00 [92.4]", "80.00 [88.3]"]
     ]
     assert "| 4×4 | 92.00 ± 2.00 [92.4] | 95.00 [92.8] | 99.524 |" in fourth.markdown()
+
+
+def test_the_answers_are_worked_out_from_the_tables():
+    # Uniform leads by 10, 20 and 30 points: a mean of 20, ± 4.303 * 10 / sqrt(3) = 24.84.
+    wins = {"uniform": [0.9, 0.9, 0.9], "non_uniform": [0.8, 0.7, 0.6]}
+    fits = [
+        {"model": "mlp", "dataset": name, "target": "bellman", "seed": seed, "win_rate": rate}
+        for name, rates in wins.items()
+        for seed, rate in enumerate(rates)
+    ]
+    scores = pd.DataFrame([*fits, {"model": "optimal", "win_rate": 1}]).assign(size=4, env="custom")
+    starts = pd.DataFrame({"env": "lake", "init": ["zeros", "random", "dice"], "regret": [8, 4, 1]})
+
+    gridworld, warm_start = answers({"gridworld": scores, "warm_start": starts})
+
+    assert "costs 20.00 points (95% interval -4.84 to 44.84): mlp wins 90.00%" in gridworld
+    assert "saves 75% of the regret of the best start that uses no data (random)" in warm_start

@@ -55,7 +55,7 @@ def _distribution(scores: pd.DataFrame) -> Iterator[str]:
         if gaps.empty:
             yield f"{size}×{size} Gridworld: {limits}"
             continue
-        best = gaps.loc[gaps["uniform"].idxmax()]
+        best = gaps.loc[(gaps["uniform"] + gaps["non_uniform"]).idxmax()]
         yield (
             f"On the {size}×{size} Gridworld, non-uniform data costs {points(best)}: "
             f"{best['model']} wins {best['uniform']:.2%} from uniform data and "
@@ -106,8 +106,8 @@ def _estimates(estimates: pd.DataFrame) -> Iterator[str]:
 def _errors(errors: pd.DataFrame) -> Iterator[str]:
     for row in select(errors, estimator="dice").itertuples():
         yield (
-            f"Over {row.datasets} logs of {row.env}, DICE's error is {row.relative_rmse:.1%} of the "
-            f"exact value (RMSE), and its 95% interval holds that value for {row.coverage:.1%}."
+            f"Over {row.datasets} logs of {row.env}, DICE's error is {row.relative_rmse:.1%} of "
+            f"the exact value (RMSE), and its 95% interval holds it for {row.coverage:.1%}."
         )
 
 

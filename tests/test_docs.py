@@ -1,0 +1,94 @@
+"""The manual's commands and examples work as written. test_assess_command.py has the tutorial's."""
+
+import os
+import re
+import shlex
+import subprocess
+import sys
+
+import pytest
+import yaml
+from checkout import REPOSITORY
+from test_config import study
+
+PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
+
+
+def blocks(language):
+    texts = (page.read_text() for page in PAGES if page.name != "your-logs.md")
+    return [block for text in texts for block in re.findall(f"```{language}\n(.*?)```", text, re.S)]
+
+
+LINES = dict.fromkeys(line for block in blocks("bash") for line in block.splitlines())
+
+
+def run(line, folder):
+    words, environment = shlex.split(line), dict(os.environ)
+    while "=" in words[0]:
+        environment.update([words.pop(0).split("=", 1)])
+    words[0] = words[0].removeprefix(".venv/bin/")
+    command = [sys.executable, "-m", *words]
+    done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout + done.stderr
+
+
+# Conda is not always there. The rest plan their jobs, and the quick preset shows that jobs run.
+@pytest.mark.parametrize(
+    "line", [line for line in LINES if "snakemake " in line and "conda" not in line]
+)
+def test_a_snakemake_command_plans_its_jobs(fresh, line):
+    (fresh.root / "FOLDER").mkdir()
+    for name in ("Uniform", "NonUniform"):
+        (fresh.root / f"FOLDER/DatasetAfter{name}.csv").touch()
+
+    assert "write_report" in run(f"{line} --dry-run", fresh.root)
+
+
+def test_the_offshift_commands_run_in_order(fresh):
+    (fresh.root / "config.yaml").unlink()
+    lines = [line for line in LINES if re.match(r"(\.venv/bin/)?offshift ", line)]
+
+    outputs = [run(line, fresh.root) for line in lines]
+
+    assert len(outputs) >= 3
+    assert all(outputs)
+
+
+@pytest.mark.parametrize("code", blocks("python"), ids=lambda code: code.splitlines()[0])
+def test_a_python_example_prints_something(finished, code):
+    printed = subprocess.check_output([sys.executable, "-c", code], cwd=finished.root, text=True)
+
+    assert printed.strip()
+
+
+@pytest.mark.parametrize("text", blocks("yaml"), ids=lambda text: text.splitlines()[0])
+def test_a_config_example_is_valid(text):
+    assert study(yaml.safe_load(text)) != study({})
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / file if file else page
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+
+
+def test_the_report_is_one_file_that_leads_with_computed_answers(finished):
+    page = (finished.results / "report.html").read_text()
+    answers = page[: page.index("<h2>")]
+
+    assert "The best possible is 99.52%" in answers
+    assert all(words in answers for words in ("non-uniform data costs", "DICE", "regret"))
+    sources = re.findall(r'src="([^"]*)"', page)
+    assert len(sources) == len(list((finished.results / "figures").iterdir()))
+    assert all(source.startswith("data:") for source in sources)
+
+
+def test_snakemakes_own_report_is_written(built):
+    built.run("all", "--report", "workflow.html")
+
+    assert "gridworld.csv" in (built.root / "workflow.html").read_text()
