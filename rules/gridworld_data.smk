@@ -4,7 +4,7 @@ from offshift.workflow.gridworld_studies import SideStudies
 
 grid = GridworldPlan(study, OUT)
 SIDE_STUDIES = SideStudies(grid)
-checked(grid.check_files)
+checked(grid.check_sources)
 needs = Needs(grid)
 NAMES = grid.constraints()
 BOARD, TEACHER, DATASET = grid.board_folder, grid.teacher_folder, grid.dataset_stem

@@ -65,6 +65,15 @@ def test_values_from_the_command_line_regain_their_types():
     assert model.arguments == typed | {"max_iter": 300}
 
 
+@pytest.mark.parametrize("word", ["false", "False"])
+def test_an_environment_is_not_handed_false_as_true_text(word):
+    changes = {"environments": {"frozenlake": {"kwargs": {"is_slippery": word, "map_name": "8x8"}}}}
+
+    kwargs = study(changes).environments["frozenlake"].kwargs
+
+    assert kwargs == {"is_slippery": False, "map_name": "8x8"}
+
+
 def test_changes_by_size_hold_from_that_size_up():
     teacher = study({}).teachers["paper"]
 

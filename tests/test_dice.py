@@ -12,10 +12,12 @@ from tabular_cases import CUT, END, log_of, mdp_of, random_mdp, random_policy
 from offshift.data.empirical import count_log
 from offshift.data.environments import build_world
 from offshift.data.rollouts import Player, logging_player
+from offshift.data.transitions import Transitions
 from offshift.errors import InputError
 from offshift.mdp.exact import action_values, policy_value
 from offshift.ope.dice import Dice
 from offshift.ope.scoring import Estimators, calibrate
+from offshift.parquet import take
 from offshift.settings.ope import Environment
 from offshift.worlds.tabular import World
 
@@ -121,7 +123,7 @@ def test_bad_arguments_are_named():
     with pytest.raises(InputError, match="Row 2: action 3"):
         count_log(log, (1, 2))
     with pytest.raises(InputError, match="start states must be given"):
-        count_log(log.select(slice(1, None)), (1, 4))
+        count_log(Transitions(**take(log.columns(), slice(1, None))), (1, 4))
     with pytest.raises(InputError, match="does not hold the logged rewards"):
         dice(log, [[1, 0, 0, 0]], 0.9).estimate(reward_range=(0, 1))
 
@@ -141,7 +143,7 @@ def test_dice_is_fitted_q_evaluation_in_any_row_order(seed):
         targets = log.reward + 0.9 * ~log.terminated * (policy * q).sum(axis=1)[log.next_state]
         q = (np.bincount(pair, targets) / np.bincount(pair)).reshape(mdp.shape)
 
-    solved = dice(log.select(rng.permutation(len(log))), policy, 0.9)
+    solved = dice(Transitions(**take(log.columns(), rng.permutation(len(log)))), policy, 0.9)
 
     np.testing.assert_allclose(solved.q_table, q, atol=1e-8)
     np.testing.assert_allclose(q, action_values(mdp, policy, 0.9), atol=1.5)

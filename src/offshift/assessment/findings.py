@@ -1,14 +1,11 @@
 """The first lines of an assessment: whether the data is enough, and what it shows."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
 from offshift.data.labels import quoted
 from offshift.data.user_log import UserLog
-
-Row = dict[str, Any]
+from offshift.files import Row
 
 # From here on, what the log does not show has a visible part in a value.
 NOTABLY_UNSUPPORTED = 0.01

@@ -56,10 +56,6 @@ class Transitions:
         named = {field.name: getattr(self, field.name) for field in fields(self)}
         return {name: column for name, column in named.items() if column is not None}
 
-    def select(self, rows: NDArray[Any] | slice) -> "Transitions":
-        """Keep the rows that a mask, positions or a slice pick."""
-        return Transitions(**{name: column[rows] for name, column in self.columns().items()})
-
 
 def save_transitions(path: str | Path, log: Transitions, *, settings: Mapping[str, Any]) -> None:
     """Write a log as Parquet, each integer column in the narrowest signed type that holds it."""

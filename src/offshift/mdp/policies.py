@@ -15,12 +15,6 @@ def deterministic_policy(actions: Indices, n_actions: int) -> Floats:
     return np.asarray(actions[:, None] == np.arange(n_actions), dtype=np.float64)
 
 
-def greedy_policy(q: Floats) -> Floats:
-    """Take the best action, breaking ties at random."""
-    best = q == q.max(axis=-1, keepdims=True)
-    return np.asarray(best / best.sum(axis=-1, keepdims=True))
-
-
 def with_exploration(policy: Floats, epsilon: float) -> Floats:
     """Replace the policy's action by a uniform one with probability epsilon."""
     return (1 - epsilon) * policy + epsilon / int(policy.shape[-1])

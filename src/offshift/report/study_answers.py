@@ -6,6 +6,7 @@ import pandas as pd
 
 from offshift.report.spread import over_seeds
 from offshift.report.tables import select
+from offshift.settings.warm_start import UNINFORMED
 
 
 def answers(tables: Mapping[str, pd.DataFrame]) -> list[str]:
@@ -122,7 +123,7 @@ def _calibration(cells: pd.DataFrame) -> Iterator[str]:
 def _warm_start(starts: pd.DataFrame) -> Iterator[str]:
     for env, rows in starts.groupby("env", sort=False):
         regret = rows.set_index("init")["regret"]
-        cold = regret.filter(["zeros", "random", "optimistic"])
+        cold = regret.filter(UNINFORMED)
         if "dice" in regret and cold.min() > 0:
             saved = 1 - regret["dice"] / cold.min()
             yield (

@@ -1,5 +1,6 @@
 """What all settings share."""
 
+import json
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, TypeVar
 
@@ -30,6 +31,23 @@ def _distinct(items: Sequence[T]) -> Sequence[T]:
     return items
 
 
+def _typed(value: Any) -> Any:
+    """`--config` turns nested values into text, and YAML does the same to `1e-3`."""
+    if isinstance(value, dict):
+        return {key: _typed(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_typed(item) for item in value]
+    if not isinstance(value, str):
+        return value
+    if value.lower() in _WORDS:
+        return _WORDS[value.lower()]
+    try:
+        return json.loads(value)
+    except ValueError:
+        return value
+
+
+_WORDS = {"true": True, "false": False, "null": None}
 _NUMBER = BeforeValidator(_not_boolean)
 
 Count = Annotated[int, Field(ge=1), _NUMBER]
@@ -39,6 +57,8 @@ Fraction = Annotated[float, Field(ge=0, le=1), _NUMBER]
 # Names become parts of paths.
 NAME_PATTERN = "[A-Za-z0-9][A-Za-z0-9_-]*"
 Name = Annotated[str, Field(pattern=f"^{NAME_PATTERN}$")]
+# Arguments for someone else's class, which no model of ours can type.
+Arguments = Annotated[dict[str, Any], BeforeValidator(_typed)]
 Distinct = Annotated[list[T], AfterValidator(_distinct)]
 
 

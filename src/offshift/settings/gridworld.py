@@ -1,12 +1,11 @@
 """Settings of the Gridworld study. `config.yaml` explains each."""
 
-import json
 from itertools import product
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints
+from pydantic import AfterValidator, Field, StringConstraints
 
-from offshift.settings.base import Count, Distinct, Fraction, Name, Settings, Whole
+from offshift.settings.base import Arguments, Count, Distinct, Fraction, Name, Settings, Whole
 from offshift.settings.networks import Dqn, FeatureKind, Mlp, Moves
 from offshift.worlds.gridworld import MAX_SIZE, MIN_SIZE, Board
 
@@ -22,19 +21,8 @@ def _within_limit(size: int) -> int:
     return size
 
 
-def _typed(value: Any) -> Any:
-    """`--config` turns nested values into text, and YAML does the same to `1e-3`."""
-    if isinstance(value, list):
-        return [_typed(item) for item in value]
-    try:
-        return json.loads(value) if isinstance(value, str) else value
-    except ValueError:
-        return value
-
-
 Size = Annotated[Whole, Field(ge=MIN_SIZE), AfterValidator(_within_limit)]
 Degree = Annotated[Count, Field(le=12)]
-Free = Annotated[Any, BeforeValidator(_typed)]
 BySize = dict[Annotated[str, StringConstraints(pattern=r"^\d+x\d+$")], dict[str, Any]]
 
 
@@ -84,7 +72,7 @@ class MlpModel(Mlp, _Model):
 class SklearnModel(_Model):
     kind: Literal["sklearn"]
     estimator: Annotated[str, Field(pattern=r"^\w+(\.\w+)+$")]
-    arguments: dict[str, Free] = Field(default_factory=dict)
+    arguments: Arguments = Field(default_factory=dict)
     features: FeatureKind = "cells"
     max_rows: Count = 200_000
 

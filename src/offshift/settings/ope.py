@@ -1,11 +1,20 @@
 """Settings of the tabular environments, their logs and the estimators."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from offshift.settings.base import Count, Distinct, Fraction, Name, Positive, Settings, Whole
+from offshift.settings.base import (
+    Arguments,
+    Count,
+    Distinct,
+    Fraction,
+    Name,
+    Positive,
+    Settings,
+    Whole,
+)
 
 Baseline = Literal["behavior_average", "per_decision_is", "weighted_is", "doubly_robust"]
 Variant = Literal["dualdice", "gendice", "bestdice"]
@@ -19,7 +28,7 @@ class Environment(Settings):
     """A known model and a question about it. Only `gamma` and one source are required."""
 
     gymnasium: str | None = None
-    kwargs: dict[str, Any] = Field(default_factory=dict)
+    kwargs: Arguments = Field(default_factory=dict)
     file: str | None = None
     start_states: Distinct[int | str] = Field(default_factory=list)
     terminal_states: Distinct[int | str] = Field(default_factory=list)

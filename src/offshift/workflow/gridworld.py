@@ -19,11 +19,9 @@ from offshift.settings.networks import Dqn, Mlp
 from offshift.settings.study import Study
 from offshift.workflow.fingerprint import file_digest, module_digest
 from offshift.workflow.places import locate
-from offshift.workflow.plan import Wildcards
+from offshift.workflow.plan import Chosen, Wildcards
 from offshift.worlds.gridworld import MAX_SIZE, MIN_SIZE
 from offshift.worlds.gridworld_ids import ENV_IDS
-
-Chosen = dict[str, Any]
 
 
 class Entry(NamedTuple):
@@ -96,7 +94,7 @@ class GridworldPlan:
         path = self._path_of(wildcards.dataset)
         return {"path": path, "content": file_digest(path)}
 
-    def check_files(self) -> None:
+    def check_sources(self) -> None:
         for name in self.chosen.datasets:
             if self.datasets[name].file and not (path := self._path_of(name)).is_file():
                 raise InputError(

@@ -2,17 +2,15 @@
 
 from dataclasses import dataclass
 from itertools import product
-from typing import Any
 
 from offshift.errors import InputError
 from offshift.settings.study import Study
 from offshift.settings.warm_start import FROM_LOGS, Init
 from offshift.workflow.fingerprint import file_digest, module_digest
-from offshift.workflow.plan import Wildcards
+from offshift.workflow.plan import Chosen, Wildcards
 
 # The scenario of the starts that use no log.
 NO_LOG = "no_log"
-Chosen = dict[str, Any]
 
 
 @dataclass(frozen=True)

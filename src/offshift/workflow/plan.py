@@ -16,6 +16,8 @@ RUNNER = PACKAGE / "workflow" / "runner.py"
 # Snakemake's own types, which this package does not import.
 Wildcards = Any
 Files = Any
+# The settings that one job gets.
+Chosen = dict[str, Any]
 
 
 def job(
