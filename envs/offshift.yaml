@@ -2,7 +2,6 @@
 # requirements.txt, so that both give the same tables. Jobs load offshift from where Snakemake does.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python=3.11
   - pip

@@ -19,6 +19,17 @@ def checked(action, *arguments):
         sys.exit(2)
 
 
+def drop_idle_rate_limit():
+    """Snakemake's default, 100 jobs a second, is never reached, and no option turns it off.
+
+    Under any limit, each finished job leaves a timer that wakes the scheduler every second. After
+    some hundreds of jobs, those take a tenth of a core.
+    """
+    limit = workflow.scheduling_settings.max_jobs_per_timespan
+    if limit and limit.max_jobs >= 100 * limit.timespan:
+        workflow.scheduler.job_rate_limiter = None
+
+
 def log_for(rule, stem=None):
     """A rule's log, under the path that sets its jobs apart."""
     place = [stem.removeprefix(f"{OUT}/")] if stem else []
@@ -43,3 +54,4 @@ wildcard_constraints:
 
 onstart:
     checked(claim_folder)
+    drop_idle_rate_limit()
