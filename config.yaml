@@ -174,7 +174,7 @@ ablation:  # From the paper's recipe to the default, one change at a time.
     - {name: paper, teacher: paper, recipe: paper, model: paper_mlp}
     - {name: goal and pit rows, teacher: paper, recipe: paper_ends, model: paper_mlp}
     - {name: Bellman target, teacher: paper, recipe: paper_ends_bellman, model: paper_mlp}
-    - {name: all visits, teacher: paper, recipe: default, model: paper_mlp}
+    - {name: every visit averaged, teacher: paper, recipe: default, model: paper_mlp}
     - {name: features, teacher: paper, recipe: default, model: paper_mlp_offsets}
     - {name: network, teacher: paper, recipe: default, model: mlp}
     - {name: teacher, teacher: fast, recipe: default, model: mlp}

@@ -62,6 +62,9 @@ def plot_sweep(path: str | Path, table: pd.DataFrame) -> None:
     with figure_file(path, 6 + 0.07 * max(map(len, labels)), 1.4 + 0.35 * len(points)) as figure:
         axes = figure.subplots()
         _dots(axes, table, "point", 0, "ours")
+        # Points near the optimum would look alike.
+        means = table.groupby("point", sort=False)["win_rate"].mean()
+        axes.secondary_yaxis("right").set_ticks(range(len(means)), means.map("{:.2%}".format))
         if points["published"].notna().any():
             axes.scatter(
                 points["published"],
@@ -85,7 +88,7 @@ def plot_ablation(path: str | Path, table: pd.DataFrame) -> None:
             _label_dots(axes, [first, *(f"+ {step}" for step in changes)], "Change")
             axes.set_title(target)
             axes.label_outer()
-        panels[0].legend(loc="lower left")
+        figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=3)
 
 
 def _interval(runs: pd.DataFrame, by: str, column: str) -> tuple[pd.DataFrame, Any]:
