@@ -29,6 +29,7 @@ def test_every_preset_is_valid_and_differs_from_the_default(preset):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
+        ({"models": {"poly": {"degree": 0}}}, r"models\.poly\.degree: "),
         ({"seed": 1}, "seed: unknown key"),
         ({"seeds": [1, 1]}, "seeds: lists 1 twice"),
         (

@@ -57,7 +57,7 @@ def _open(folder: Path) -> Any:
         from minari import MinariDataset
         from minari.dataset.minari_storage import MinariStorage
     except ImportError:
-        raise InputError(f"{folder}: Minari is needed: pip install 'offshift[minari]'") from None
+        raise InputError(f"{folder}: Minari is needed: pip install 'minari[hdf5]'") from None
     # Without them Minari would make the environment, importing whatever module the file names.
     if not {"observation_space", "action_space"} <= MinariStorage.read_raw_metadata(data).keys():
         raise InputError(f"{folder}: the dataset records no spaces. Save it with a newer Minari.")

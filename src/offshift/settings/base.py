@@ -67,13 +67,20 @@ def validated(model: type[M], values: Mapping[str, Any], what: str) -> M:
     try:
         return model.model_validate(values)
     except ValidationError as error:
-        problems = "".join(f"\n  {describe(problem)}" for problem in error.errors())
+        problems = "".join(f"\n  {describe(problem, values)}" for problem in error.errors())
         raise InputError(f"{what} cannot be used:{problems}") from None
 
 
-def describe(problem: Mapping[str, Any]) -> str:
+def describe(problem: Mapping[str, Any], values: Any) -> str:
     """One of pydantic's errors, in a line that starts with the key."""
-    key = ".".join(map(str, problem["loc"]))
+    path = []
+    for part in problem["loc"]:
+        section = values if isinstance(values, Mapping) else {}
+        # pydantic puts a section's `kind` into the path, where the user wrote no such key.
+        if part != section.get("kind"):
+            path.append(str(part))
+            values = section.get(part)
+    key = ".".join(path)
     if problem["type"] == "extra_forbidden":
         return f"{key}: unknown key"
     message = problem["msg"].removeprefix("Value error, ")

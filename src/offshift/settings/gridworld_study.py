@@ -106,4 +106,4 @@ def _check(model: type[Settings], values: Mapping[str, Any], key: str) -> None:
     try:
         model.model_validate(values)
     except ValidationError as error:
-        raise ValueError(f"{key}: {describe(error.errors()[0])}") from None
+        raise ValueError(f"{key}: {describe(error.errors()[0], values)}") from None
