@@ -166,7 +166,12 @@ def test_collection_logs_whole_episodes(trained, learn):
 def test_fitted_q_iteration_recovers_the_optimal_values():
     rows = collect_uniform(BOARD, lambda states: np.zeros((len(states), 4)), None, rng())
     settings = OfflineQ(
-        **TRAINING, updates=6000, max_rows=10**6, target_every=50, td_weight=1, imitation_weight=0
+        **TRAINING | {"hidden": [128, 64], "batch": 256},
+        updates=6000,
+        max_rows=10**6,
+        target_every=50,
+        td_weight=1,
+        imitation_weight=0,
     )
 
     model = fit_offline_q(BOARD, join_blocks(to_transitions(BOARD, rows)), settings, 0.9, rng())

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from matplotlib.ticker import FormatStrFormatter
+from matplotlib.ticker import FormatStrFormatter, LogLocator
 
 from offshift.files import Arrays, Row
 from offshift.ope.estimate import CONFIDENCE
@@ -106,8 +106,12 @@ def plot_calibration(path: str | Path, rows: Sequence[Row]) -> None:
             axes.set(title=envs[row], xlabel="Logged episodes", ylabel=label, xscale="log")
             if key == "coverage":
                 axes.axhline(CONFIDENCE, color="black", lw=0.8)
+                axes.set_ylim(top=1.005)
             elif any(0 < r[key] < np.inf for r in rows if r["env"] == envs[row]):
                 axes.set_yscale("log")
+                # Powers of ten alone would leave a short axis with one label.
+                if np.ptp(np.log10(axes.get_ylim())) < 2:
+                    axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 3, 5)))
                 axes.yaxis.set_major_formatter(FormatStrFormatter(PLAIN))
             axes.set_xticks(sizes, [f"{size:,}" for size in sizes])
             axes.minorticks_off()
