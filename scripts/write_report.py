@@ -1,14 +1,10 @@
 """Put the study on one page."""
 
-import json
-from pathlib import Path
-
-from offshift.files import reading, write_text
+from offshift.files import read_json, write_text
 from offshift.report.study_page import study_page
 from offshift.workflow.job import Job
 
 
 def main(job: Job) -> None:
-    with reading(job.input.manifest):
-        manifest = json.loads(Path(job.input.manifest).read_text(encoding="utf-8"))
+    manifest = read_json(job.input.manifest)
     write_text(job.output.page, study_page(job.input.results, manifest))

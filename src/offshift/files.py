@@ -86,6 +86,14 @@ def write_json(path: str | Path, content: object) -> None:
     write_text(path, json.dumps(content, indent=1, default=lambda value: value.tolist()) + "\n")
 
 
+def read_json(path: str | Path) -> dict[str, Any]:
+    """Read a JSON file that has a `stamp` at its top."""
+    with reading(path):
+        stored: dict[str, Any] = json.loads(Path(path).read_bytes())
+        check_stamp(path, stored)
+    return stored
+
+
 def save_rows(path: str | Path, rows: Iterable[Row], *, settings: Mapping[str, Any]) -> None:
     """Store a job's few result rows as JSON, for a later job to gather into a table."""
     write_json(path, {**stamp(settings), "rows": list(rows)})
@@ -95,9 +103,7 @@ def load_rows(*paths: str | Path) -> list[Row]:
     rows = []
     for path in paths:
         with reading(path):
-            stored = json.loads(Path(path).read_text(encoding="utf-8"))
-            check_stamp(path, stored)
-            rows += stored["rows"]
+            rows += read_json(path)["rows"]
     return rows
 
 

@@ -39,7 +39,7 @@ class GridworldPlan:
     """
 
     def __init__(self, study: Study, out: str):
-        self.study, self.chosen, self.out = study, study.gridworld, out
+        self.study, self.chosen = study, study.gridworld
         self.datasets, self.models = dict(study.datasets), dict(study.models)
         self.teachers: dict[str, tuple[str, Chosen]] = {}
         for name in study.teachers:
