@@ -10,7 +10,7 @@ from itertools import cycle, islice, product
 import pandas as pd
 
 import offshift
-from offshift.data.rollouts import Player
+from offshift.datasets.rollouts import Player
 from offshift.mdp.exact import optimal_policy, policy_value
 from offshift.mdp.model import Floats, TabularMDP
 from offshift.mdp.policies import with_exploration

@@ -25,7 +25,7 @@ Columns = dict[str, np.ndarray]
 
 
 def played(env_id: str, rows: int) -> Columns:
-    from offshift.data.rollouts import Player
+    from offshift.datasets.rollouts import Player
     from offshift.mdp.exact import optimal_policy
     from offshift.mdp.policies import with_exploration
     from offshift.worlds.toy_text import gymnasium_mdp

@@ -11,19 +11,19 @@ import pandas as pd
 import task as shared
 from task import BOARD, GAMMA, q_win_rate, serve, timed, value_win_rate
 
-from offshift.data.empirical import count_log
-from offshift.data.q_rows import states_of
-from offshift.data.rollouts import logging_player
-from offshift.data.transitions import Transitions
-from offshift.learn.dqn import train_dqn
-from offshift.learn.offline_q import fit_offline_q
-from offshift.learn.q_learning import q_learning as run_q_learning
-from offshift.learn.value_mlp import fit_mlp
+from offshift.datasets.empirical import count_log
+from offshift.datasets.rollouts import logging_player
+from offshift.datasets.transitions import Transitions
+from offshift.estimators.dice import dice_estimate
+from offshift.learners.q_learning import q_learning as run_q_learning
 from offshift.mdp.exact import optimal_policy, policy_value
-from offshift.ope.dice import dice_estimate
 from offshift.parquet import read_parquet, take
 from offshift.settings.networks import Dqn, Mlp, OfflineQ
 from offshift.settings.warm_start import QLearning
+from offshift.studies.gridworld.dqn import train_dqn
+from offshift.studies.gridworld.offline_q import fit_offline_q
+from offshift.studies.gridworld.q_rows import states_of
+from offshift.studies.gridworld.value_mlp import fit_mlp
 from offshift.worlds.toy_text import gymnasium_mdp
 
 # Updates to try, for the time to win 99%.

@@ -11,7 +11,7 @@ from d3rlpy.models import VectorEncoderFactory
 from d3rlpy.optimizers import AdamWFactory, CosineAnnealingLRFactory
 from task import BOARD, GAMMA, q_win_rate, serve, timed
 
-from offshift.learn.features import Features
+from offshift.studies.gridworld.features import Features
 
 # Updates to try for FQE, and the best settings found for it (docs/benchmarks.md).
 FQE_BUDGETS = (500, 1000, 2000, 4000)

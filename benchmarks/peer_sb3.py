@@ -7,7 +7,7 @@ from stable_baselines3 import DQN
 from stable_baselines3.common.vec_env import VecEnv
 from task import BOARD, q_win_rate, serve, timed
 
-from offshift.learn.features import Features
+from offshift.studies.gridworld.features import Features
 from offshift.worlds.gridworld import is_live, rewards
 
 # Updates to try for the time to win 99%, and the best settings found for it (docs/benchmarks.md).

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from offshift.data.rollouts import Player
+from offshift.datasets.rollouts import Player
 from offshift.mdp.build import build_mdp
 from offshift.mdp.exact import optimal_policy, policy_value
 from offshift.mdp.model import TabularMDP

@@ -1,9 +1,9 @@
 """Turn transitions back into Q rows, through a Q learned from them."""
 
-from offshift.data.bridge import to_q_rows
 from offshift.files import load_arrays
-from offshift.learn.board_network import BoardNetwork
 from offshift.parquet import read_blocks, write_parquet
+from offshift.studies.gridworld.board_network import BoardNetwork
+from offshift.studies.gridworld.bridge import to_q_rows
 from offshift.workflow.job import Job
 
 

@@ -1,7 +1,7 @@
 """Turn Q rows into transitions."""
 
-from offshift.data.bridge import to_transitions
 from offshift.parquet import read_blocks, write_parquet
+from offshift.studies.gridworld.bridge import to_transitions
 from offshift.workflow.job import Job
 from offshift.worlds.gridworld import Board
 

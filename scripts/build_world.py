@@ -1,6 +1,6 @@
 """Read a model, choose the target policy and find its exact value."""
 
-from offshift.data.environments import build_world
+from offshift.readers.environments import build_world
 from offshift.settings.ope import Environment
 from offshift.workflow.job import Job
 from offshift.worlds.tabular import save_world

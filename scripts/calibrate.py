@@ -1,8 +1,8 @@
 """Measure error and coverage for one size of log and one behaviour."""
 
-from offshift.data.rollouts import logging_player
+from offshift.datasets.rollouts import logging_player
+from offshift.estimators.scoring import Estimators, calibrate
 from offshift.files import save_rows
-from offshift.ope.scoring import Estimators, calibrate
 from offshift.seeds import generator
 from offshift.workflow.job import Job
 from offshift.worlds.tabular import load_world

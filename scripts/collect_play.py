@@ -1,11 +1,11 @@
 """Log the teacher's ε-greedy episodes."""
 
-from offshift.data.q_rows import log_blocks
 from offshift.files import load_arrays
-from offshift.learn.board_network import BoardNetwork
-from offshift.learn.collect import collect_play
 from offshift.parquet import take, write_parquet
 from offshift.settings.networks import Dqn
+from offshift.studies.gridworld.board_network import BoardNetwork
+from offshift.studies.gridworld.collect import collect_play
+from offshift.studies.gridworld.q_rows import log_blocks
 from offshift.workflow.job import Job
 
 

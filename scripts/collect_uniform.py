@@ -1,9 +1,9 @@
 """Record the frozen teacher's Q-values in every state."""
 
-from offshift.data.q_rows import collect_uniform
 from offshift.files import load_arrays
-from offshift.learn.board_network import BoardNetwork
 from offshift.parquet import write_parquet
+from offshift.studies.gridworld.board_network import BoardNetwork
+from offshift.studies.gridworld.q_rows import collect_uniform
 from offshift.workflow.job import Job
 
 

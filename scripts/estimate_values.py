@@ -1,8 +1,8 @@
 """Closed-form DICE and the baselines, beside the target log's own average."""
 
-from offshift.data.transitions import load_transitions
+from offshift.datasets.transitions import load_transitions
+from offshift.estimators.scoring import Estimators, estimate_row
 from offshift.files import save_rows
-from offshift.ope.scoring import Estimators, estimate_row
 from offshift.workflow.job import Job
 from offshift.worlds.tabular import load_world
 

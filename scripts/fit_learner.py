@@ -1,9 +1,9 @@
 """Learn a policy from transitions alone."""
 
 from offshift.files import save_arrays
-from offshift.learn.offline_q import COLUMNS, fit_offline_q
 from offshift.parquet import read_sample
 from offshift.settings.networks import OfflineQ
+from offshift.studies.gridworld.offline_q import COLUMNS, fit_offline_q
 from offshift.workflow.job import Job
 from offshift.worlds.gridworld import Board
 from offshift.worlds.gridworld_exact import greedy_policy

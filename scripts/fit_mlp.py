@@ -1,7 +1,7 @@
 """Fit a PyTorch perceptron to each target."""
 
-from offshift.learn.value_mlp import fit_mlp
 from offshift.settings.networks import Mlp
+from offshift.studies.gridworld.value_mlp import fit_mlp
 from offshift.workflow.fitting import run_fit
 from offshift.workflow.job import Job
 

@@ -1,6 +1,6 @@
 """Fit a polynomial to each target."""
 
-from offshift.learn.polynomial import fit_polynomial
+from offshift.studies.gridworld.polynomial import fit_polynomial
 from offshift.workflow.fitting import run_fit
 from offshift.workflow.job import Job
 

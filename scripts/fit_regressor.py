@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from offshift.learn.features import Features
-from offshift.learn.regressors import fit_regressor
-from offshift.learn.value_models import Predictor, Target
+from offshift.studies.gridworld.features import Features
+from offshift.studies.gridworld.regressors import fit_regressor
+from offshift.studies.gridworld.value_models import Predictor, Target
 from offshift.workflow.fitting import run_fit
 from offshift.workflow.job import Job
 from offshift.worlds.gridworld import Board

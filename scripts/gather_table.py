@@ -1,7 +1,7 @@
 """Gather jobs' result rows into one table."""
 
 from offshift.files import write_csv
-from offshift.report.gather import gather
+from offshift.studies.gridworld.gather import gather
 from offshift.workflow.job import Job
 
 

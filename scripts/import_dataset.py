@@ -1,7 +1,7 @@
 """Check a user's file, and store it in place of a collected dataset."""
 
-from offshift.data.gridworld_files import read_dataset
 from offshift.parquet import write_parquet
+from offshift.studies.gridworld.user_files import read_dataset
 from offshift.workflow.job import Job
 from offshift.worlds.gridworld import Board
 

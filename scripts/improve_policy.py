@@ -2,8 +2,8 @@
 
 from offshift.assessment.improvement import improve
 from offshift.assessment.policy_tables import policy_table, q_table, save_improvement
-from offshift.data.policy_files import write_labelled
-from offshift.data.user_log import load_log
+from offshift.readers.policy_files import write_labelled
+from offshift.readers.user_log import load_log
 from offshift.workflow.job import Job
 
 

@@ -1,7 +1,7 @@
 """Log the behaviour policy and the target itself."""
 
-from offshift.data.rollouts import logging_player
-from offshift.data.transitions import save_transitions
+from offshift.datasets.rollouts import logging_player
+from offshift.datasets.transitions import save_transitions
 from offshift.seeds import generator
 from offshift.workflow.job import Job
 from offshift.worlds.tabular import load_world

@@ -3,8 +3,8 @@
 import numpy as np
 
 from offshift.files import save_arrays
-from offshift.ope.start_tables import Logs, StartMaker
 from offshift.seeds import generator
+from offshift.studies.warm_start.start_tables import Logs, StartMaker
 from offshift.workflow.job import Job
 from offshift.worlds.tabular import load_world
 

@@ -1,8 +1,8 @@
 """Measure how much of the board a dataset shows."""
 
-from offshift.data.gridworld_coverage import coverage
 from offshift.files import load_arrays, save_arrays, save_rows
 from offshift.parquet import read_blocks
+from offshift.studies.gridworld.coverage import coverage
 from offshift.workflow.job import Job
 from offshift.worlds.gridworld import Board
 

@@ -1,8 +1,8 @@
 """Measure each estimator's error over many logs of the same kind."""
 
-from offshift.data.rollouts import logging_player
+from offshift.datasets.rollouts import logging_player
+from offshift.estimators.scoring import Estimators, calibrate
 from offshift.files import save_rows
-from offshift.ope.scoring import Estimators, calibrate
 from offshift.seeds import generator
 from offshift.workflow.job import Job
 from offshift.worlds.tabular import load_world

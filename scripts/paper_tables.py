@@ -1,8 +1,8 @@
 """Set our figures beside the paper's."""
 
+from offshift.display.tables import read_results
 from offshift.files import write_text
-from offshift.report.paper_tables import paper_tables
-from offshift.report.tables import read_results
+from offshift.studies.gridworld.paper_tables import paper_tables
 from offshift.workflow.job import Job
 
 

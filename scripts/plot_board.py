@@ -1,7 +1,7 @@
 """Show policies on a board that they find hard."""
 
 from offshift.files import load_arrays
-from offshift.report.board_figure import plot_board
+from offshift.studies.gridworld.board_figure import plot_board
 from offshift.workflow.job import Job
 from offshift.worlds.gridworld import Board
 

@@ -1,7 +1,7 @@
 """Show how the teachers learned."""
 
-from offshift.report.gridworld_figures import plot_learning_curves
-from offshift.report.tables import read_results
+from offshift.display.tables import read_results
+from offshift.studies.gridworld.figures import plot_learning_curves
 from offshift.workflow.job import Job
 
 

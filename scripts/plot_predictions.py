@@ -1,7 +1,7 @@
 """Show each model's predictions against its targets."""
 
 from offshift.files import load_rows
-from offshift.report.gridworld_figures import plot_predictions
+from offshift.studies.gridworld.figures import plot_predictions
 from offshift.workflow.job import Job
 
 

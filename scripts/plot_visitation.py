@@ -1,7 +1,7 @@
 """Show where each dataset's rows lie."""
 
 from offshift.files import load_arrays
-from offshift.report.gridworld_figures import plot_visitation
+from offshift.studies.gridworld.figures import plot_visitation
 from offshift.workflow.job import Job
 
 

@@ -1,7 +1,7 @@
 """Draw the main comparison's learning curves, and the regret in every scenario."""
 
-from offshift.report.warm_start_figures import plot_learning_curves, plot_regrets
-from offshift.report.warm_start_tables import load_runs, main_runs
+from offshift.studies.warm_start.figures import plot_learning_curves, plot_regrets
+from offshift.studies.warm_start.tables import load_runs, main_runs
 from offshift.workflow.job import Job
 
 

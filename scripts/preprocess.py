@@ -1,8 +1,8 @@
 """Turn Q rows into regression targets."""
 
-from offshift.data.preprocess import preprocess
 from offshift.parquet import read_blocks, write_parquet
 from offshift.settings.recipes import Recipe
+from offshift.studies.gridworld.preprocess import preprocess
 from offshift.workflow.job import Job
 from offshift.worlds.gridworld import Board
 

@@ -1,7 +1,7 @@
 """Read a user's log into numbered transitions."""
 
-from offshift.data.logs import read_log
-from offshift.data.user_log import save_log
+from offshift.readers.logs import read_log
+from offshift.readers.user_log import save_log
 from offshift.settings.logs import LogFormat
 from offshift.workflow.job import Job
 

@@ -1,7 +1,7 @@
 """Lay a log's summary out as a page."""
 
+from offshift.assessment.page import log_page
 from offshift.files import read_json, write_text
-from offshift.report.log_page import log_page
 from offshift.workflow.job import Job
 
 

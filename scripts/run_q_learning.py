@@ -1,9 +1,9 @@
 """Make the reported runs, each start at its best point of the grid."""
 
 from offshift.files import load_arrays, load_rows, save_arrays
-from offshift.learn.warm_start import best_points, learn
 from offshift.seeds import generator
 from offshift.settings.warm_start import QLearning
+from offshift.studies.warm_start.tuning import best_points, learn
 from offshift.workflow.job import Job
 from offshift.worlds.tabular import load_world
 

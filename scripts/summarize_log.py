@@ -2,9 +2,9 @@
 
 from offshift.assessment.policy_tables import load_improvement
 from offshift.assessment.summary import summarize
-from offshift.data.policy_files import read_policy
-from offshift.data.user_log import load_log
 from offshift.files import write_json
+from offshift.readers.policy_files import read_policy
+from offshift.readers.user_log import load_log
 from offshift.settings.logs import Question
 from offshift.workflow.job import Job
 

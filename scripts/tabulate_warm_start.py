@@ -1,7 +1,7 @@
 """Write the main comparison, every scenario, and the starting tables themselves."""
 
 from offshift.files import write_csv
-from offshift.report.warm_start_tables import load_runs, main_runs, start_table_rows, summary_rows
+from offshift.studies.warm_start.tables import load_runs, main_runs, start_table_rows, summary_rows
 from offshift.workflow.job import Job
 
 

@@ -1,10 +1,10 @@
 """Train one variant of the Lagrangian, and keep its convergence curve."""
 
-from offshift.data.transitions import load_transitions
+from offshift.datasets.transitions import load_transitions
+from offshift.estimators.lagrangian import VARIANTS
+from offshift.estimators.neural_dice import converged_estimate, estimator_name, train_neural_dice
+from offshift.estimators.scoring import dice_for, estimate_row
 from offshift.files import save_arrays, save_rows
-from offshift.ope.lagrangian import VARIANTS
-from offshift.ope.neural_dice import estimator_name, judged, train_neural_dice
-from offshift.ope.scoring import dice_for, estimate_row
 from offshift.seeds import generator
 from offshift.settings.ope import NeuralDice
 from offshift.workflow.job import Job
@@ -18,7 +18,7 @@ def main(job: Job) -> None:
 
     run = train_neural_dice(dice, VARIANTS[variant], settings, generator(seed, "neural_dice"))
 
-    estimate = judged(run.curve, dice, settings.tolerance)
+    estimate = converged_estimate(run.curve, dice, settings.tolerance)
     row = estimate_row(env, estimator_name(variant), seed, estimate, world)
     row |= {"last_value": run.curve[-1], "closed_form": dice.value}
     save_rows(job.output.rows, [row], settings=job.settings)

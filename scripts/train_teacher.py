@@ -1,8 +1,8 @@
 """Train the DQN whose Q-values fill the datasets."""
 
 from offshift.files import save_arrays, write_csv
-from offshift.learn.dqn import train_dqn
 from offshift.settings.networks import Dqn
+from offshift.studies.gridworld.dqn import train_dqn
 from offshift.workflow.job import Job
 from offshift.worlds.gridworld import Board
 from offshift.worlds.gridworld_exact import greedy_policy

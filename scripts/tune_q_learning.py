@@ -1,9 +1,9 @@
 """Try every start at every point of the grid."""
 
 from offshift.files import load_arrays, save_rows
-from offshift.learn.warm_start import tune
 from offshift.seeds import generator
 from offshift.settings.warm_start import QLearning
+from offshift.studies.warm_start.tuning import tune
 from offshift.workflow.job import Job
 from offshift.worlds.tabular import load_world
 

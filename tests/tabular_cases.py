@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from offshift.data.transitions import Transitions
+from offshift.datasets.transitions import Transitions
 from offshift.mdp.build import build_mdp
 from offshift.mdp.model import TabularMDP
 

@@ -8,12 +8,12 @@ import pytest
 
 import offshift
 from offshift.assessment.improvement import improve, split_model
-from offshift.data.empirical import count_log
-from offshift.data.logs import read_log
-from offshift.data.rollouts import Player
+from offshift.datasets.empirical import count_log
+from offshift.datasets.rollouts import Player
 from offshift.errors import InputError
 from offshift.mdp.exact import optimal_policy, policy_value
 from offshift.mdp.policies import with_exploration
+from offshift.readers.logs import read_log
 from offshift.settings.logs import LogFormat
 from offshift.worlds.toy_text import gymnasium_mdp
 

@@ -10,9 +10,9 @@ import pandas as pd
 import pytest
 
 import offshift
-from offshift.data import log_columns
-from offshift.data.logs import read_log
 from offshift.errors import InputError
+from offshift.readers import log_columns
+from offshift.readers.logs import read_log
 from offshift.settings.logs import LogFormat
 
 PLAIN = "state,action,reward,next_state"

@@ -9,15 +9,15 @@ import pytest
 from scipy import stats
 from tabular_cases import CUT, END, log_of, mdp_of, random_mdp, random_policy
 
-from offshift.data.empirical import count_log
-from offshift.data.environments import build_world
-from offshift.data.rollouts import Player, logging_player
-from offshift.data.transitions import Transitions
+from offshift.datasets.empirical import count_log
+from offshift.datasets.rollouts import Player, logging_player
+from offshift.datasets.transitions import Transitions
 from offshift.errors import InputError
+from offshift.estimators.dice import Dice
+from offshift.estimators.scoring import Estimators, calibrate
 from offshift.mdp.exact import action_values, policy_value
-from offshift.ope.dice import Dice
-from offshift.ope.scoring import Estimators, calibrate
 from offshift.parquet import take
+from offshift.readers.environments import build_world
 from offshift.settings.ope import Environment
 from offshift.worlds.tabular import World
 
@@ -183,7 +183,7 @@ def test_calibration_counts_a_refused_log_as_a_miss():
 
 def test_the_estimators_import_nothing_heavy():
     heavy = "{'torch', 'gymnasium', 'pandas', 'scipy.stats', 'scipy.optimize'}"
-    code = f"import sys, offshift.ope.scoring; print(sorted({heavy} & set(sys.modules)))"
+    code = f"import sys, offshift.estimators.scoring; print(sorted({heavy} & set(sys.modules)))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
 
 

@@ -5,14 +5,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from offshift.data.bridge import to_q_rows, to_transitions
-from offshift.data.gridworld_coverage import coverage
-from offshift.data.gridworld_files import read_dataset
-from offshift.data.preprocess import best_neighbour_bellman, preprocess
-from offshift.data.q_rows import TARGETS, collect_uniform, q_rows, states_of
 from offshift.errors import InputError
 from offshift.parquet import join_blocks, write_parquet
 from offshift.settings.recipes import Recipe
+from offshift.studies.gridworld.bridge import to_q_rows, to_transitions
+from offshift.studies.gridworld.coverage import coverage
+from offshift.studies.gridworld.preprocess import best_neighbour_bellman, preprocess
+from offshift.studies.gridworld.q_rows import TARGETS, collect_uniform, q_rows, states_of
+from offshift.studies.gridworld.user_files import read_dataset
 from offshift.worlds import gridworld
 from offshift.worlds.gridworld import Board
 from offshift.worlds.gridworld_exact import (

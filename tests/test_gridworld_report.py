@@ -2,9 +2,9 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from offshift.report.paper_tables import paper_tables
-from offshift.report.spread import over_seeds
+from offshift.display.spread import over_seeds
 from offshift.report.study_answers import answers
+from offshift.studies.gridworld.paper_tables import paper_tables
 
 
 def test_intervals_come_from_seeds_not_games():

@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 from tabular_cases import CUT, END, log_of, random_mdp, random_policy
 
-from offshift.data.empirical import count_log
-from offshift.data.rollouts import Player
+from offshift.datasets.empirical import count_log
+from offshift.datasets.rollouts import Player
 from offshift.errors import InputError
-from offshift.ope.dice import Dice
-from offshift.ope.importance import BASELINES, baseline_estimates
+from offshift.estimators.dice import Dice
+from offshift.estimators.importance import BASELINES, baseline_estimates
 
 
 def estimates(log, policy, gamma, **counting):

@@ -4,8 +4,9 @@ from checkout import REPOSITORY
 
 PACKAGE = REPOSITORY / "src/offshift"
 LAYERS = [
-    *("errors", "seeds", "files", "parquet", "mdp", "worlds", "settings", "data", "learn", "ope"),
-    *("report", "assessment", "workflow", "cli", "__main__", "__init__"),
+    *("errors", "seeds", "files", "parquet", "display", "mdp", "worlds", "settings", "datasets"),
+    *("readers", "learners", "estimators", "studies", "report", "assessment", "workflow", "cli"),
+    *("__main__", "__init__"),
 ]
 
 

@@ -5,22 +5,22 @@ from sklearn.linear_model import LinearRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 
-from offshift.data.bridge import to_transitions
-from offshift.data.q_rows import collect_uniform, q_of, state_columns, states_of
 from offshift.errors import InputError
-from offshift.learn.board_network import BoardNetwork
-from offshift.learn.collect import collect_play
-from offshift.learn.dqn import train_dqn
-from offshift.learn.features import Features
-from offshift.learn.network import Learner, Network
-from offshift.learn.offline_q import fit_offline_q
-from offshift.learn.polynomial import fit_polynomial
-from offshift.learn.q_update import q_update, td_targets
-from offshift.learn.regressors import fit_regressor
-from offshift.learn.value_mlp import fit_mlp
-from offshift.learn.value_models import fit_targets
+from offshift.learners.network import Network, Optimizer
+from offshift.learners.q_update import q_update, td_targets
 from offshift.parquet import join_blocks, write_parquet
 from offshift.settings.networks import Dqn, Mlp, OfflineQ
+from offshift.studies.gridworld.board_network import BoardNetwork
+from offshift.studies.gridworld.bridge import to_transitions
+from offshift.studies.gridworld.collect import collect_play
+from offshift.studies.gridworld.dqn import train_dqn
+from offshift.studies.gridworld.features import Features
+from offshift.studies.gridworld.offline_q import fit_offline_q
+from offshift.studies.gridworld.polynomial import fit_polynomial
+from offshift.studies.gridworld.q_rows import collect_uniform, q_of, state_columns, states_of
+from offshift.studies.gridworld.regressors import fit_regressor
+from offshift.studies.gridworld.value_mlp import fit_mlp
+from offshift.studies.gridworld.value_models import fit_targets
 from offshift.worlds.gridworld import Board, is_live, is_possible
 from offshift.worlds.gridworld_exact import greedy_policy, optimal_q, score
 
@@ -71,7 +71,7 @@ def trained():
 def test_updates_equal_autograd_with_pytorchs_adam(sparse, td, imitation):
     torch.manual_seed(0)
     network = Network.random((12, 8, 6, 4), rng())
-    learner = Learner(network, weight_decay=0.1 * imitation)
+    optimizer = Optimizer(network, weight_decay=0.1 * imitation)
     layers = [[part.clone().requires_grad_() for part in layer] for layer in network.layers]
     adam = torch.optim.AdamW(
         [part for layer in layers for part in layer], lr=0.01, weight_decay=0.1 * imitation
@@ -92,7 +92,9 @@ def test_updates_equal_autograd_with_pytorchs_adam(sparse, td, imitation):
         loss.backward()
         adam.step()
         inputs = ones if sparse else dense
-        q_update(learner, inputs, actions, targets, 0.01, td_weight=td, imitation_weight=imitation)
+        q_update(
+            optimizer, inputs, actions, targets, 0.01, td_weight=td, imitation_weight=imitation
+        )
 
     torch.testing.assert_close([list(layer) for layer in network.layers], layers, atol=1e-5, rtol=0)
 

@@ -8,14 +8,14 @@ import pytest
 from scipy import optimize, sparse
 from tabular_cases import mdp_of, random_mdp, random_policy
 
-from offshift.data.rollouts import Player, logging_player
-from offshift.data.transitions import load_transitions, save_transitions
+from offshift.datasets.rollouts import Player, logging_player
+from offshift.datasets.transitions import load_transitions, save_transitions
 from offshift.errors import InputError
 from offshift.mdp.chain import PolicyChain
 from offshift.mdp.exact import optimal_policy, policy_value, policy_values, share_of_optimal
 from offshift.mdp.linear import LARGEST_FACTORED, FixedPoint
 from offshift.mdp.policies import with_exploration
-from offshift.mdp.sampling import Lotteries
+from offshift.mdp.sampling import CategoricalSampler
 from offshift.mdp.weaken import weakened
 from offshift.worlds.toy_text import gymnasium_mdp
 
@@ -153,12 +153,12 @@ def test_lotteries_invert_the_distribution_and_skip_impossible_entries():
     chances /= chances.sum(axis=1, keepdims=True)
     which, uniform = rng.integers(50, size=20_000), rng.random(20_000)
 
-    lotteries = Lotteries(np.arange(50).repeat(9), chances.ravel())
+    distributions = CategoricalSampler(np.arange(50).repeat(9), chances.ravel())
 
     expected = 9 * which + (chances.cumsum(axis=1)[which] <= uniform[:, None]).sum(axis=1)
-    np.testing.assert_array_equal(lotteries.draw(which, uniform), expected)
+    np.testing.assert_array_equal(distributions.draw(which, uniform), expected)
     for extreme in (0.0, np.nextafter(1, 0)):
-        assert (chances.ravel()[lotteries.draw(np.arange(50), np.full(50, extreme))] > 0).all()
+        assert (chances.ravel()[distributions.draw(np.arange(50), np.full(50, extreme))] > 0).all()
 
 
 def test_trajectories_restart_and_flag_their_last_step():

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from tabular_cases import END, log_of, random_mdp, random_policy
 
-from offshift.data.empirical import count_log
-from offshift.data.rollouts import Player
-from offshift.ope.dice import Dice
-from offshift.ope.lagrangian import VARIANTS, Lagrangian
-from offshift.ope.neural_dice import judged, train_neural_dice
+from offshift.datasets.empirical import count_log
+from offshift.datasets.rollouts import Player
+from offshift.estimators.dice import Dice
+from offshift.estimators.lagrangian import VARIANTS, Lagrangian
+from offshift.estimators.neural_dice import converged_estimate, train_neural_dice
 from offshift.settings.ope import NeuralDice
 
 SETTINGS = {"hidden": [32, 32], "steps": 4000, "learning_rate": 0.005, "look_ahead": 1e5}
@@ -52,7 +52,7 @@ def test_every_variant_finds_the_closed_form(variant, gamma, restarts):
     run = train(dice, variant)
 
     assert dice.unsupported > 0.1
-    assert judged(run.curve, dice, 0.01).value == pytest.approx(dice.value, rel=0.01)
+    assert converged_estimate(run.curve, dice, 0.01).value == pytest.approx(dice.value, rel=0.01)
     if gamma < 1:
         # The extra cells dilute the log's shares, which scales ζ.
         scaled = run.zeta / run.zeta.sum()
@@ -64,7 +64,7 @@ def test_every_variant_finds_the_closed_form(variant, gamma, restarts):
 )
 def test_a_failed_run_has_no_value(changes, verdict):
     dice = small_log(0.9, restarts=False)
-    estimate = judged(train(dice, **changes).curve, dice, 0.01)
+    estimate = converged_estimate(train(dice, **changes).curve, dice, 0.01)
     assert np.isnan(estimate.value)
     assert not estimate.informative
     assert estimate.notes[0].startswith(verdict)
@@ -74,4 +74,4 @@ def test_swinging_through_the_answer_is_not_convergence():
     dice = small_log(0.9, restarts=False)
     curve = dice.value * (1 + 0.5 * np.sin(np.arange(100)[::-1]))
     assert curve[-1] == dice.value
-    assert np.isnan(judged(curve, dice, 0.01).value)
+    assert np.isnan(converged_estimate(curve, dice, 0.01).value)

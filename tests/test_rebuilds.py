@@ -38,14 +38,16 @@ SETTINGS = {
     "teachers={paper: {epsilon: 0.2}, fast: {by_size: {6x6: {duration: 5}}}}": set(),
 }
 MODULES = {
-    "src/offshift/learn/dqn.py": rules(FROM_TEACHER),
-    "src/offshift/data/preprocess.py": rules("preprocess", FITTED),
-    "src/offshift/learn/polynomial.py": rules("fit_polynomial plot_predictions", SCORED, DEGREE),
+    "src/offshift/studies/gridworld/dqn.py": rules(FROM_TEACHER),
+    "src/offshift/studies/gridworld/preprocess.py": rules("preprocess", FITTED),
+    "src/offshift/studies/gridworld/polynomial.py": rules(
+        "fit_polynomial plot_predictions", SCORED, DEGREE
+    ),
     "src/offshift/worlds/minigrid_env.py": rules(
         "play_minigrid gridworld_table paper_tables write_report"
     ),
-    "src/offshift/ope/neural_dice.py": rules(NEURAL_DICE),
-    "src/offshift/report/style.py": rules(
+    "src/offshift/estimators/neural_dice.py": rules(NEURAL_DICE),
+    "src/offshift/display/style.py": rules(
         DRAWN,
         "plot_visitation plot_learning_curves plot_side_study plot_estimates plot_neural_dice",
         "plot_calibration plot_warm_start report_log write_report",

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from pydantic import ValidationError
 
-from offshift.data.environments import build_world
 from offshift.errors import InputError
+from offshift.readers.environments import build_world
 from offshift.settings.ope import Environment
 from offshift.worlds.tabular import load_world, save_world
 

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from offshift.data import table_files
-from offshift.data.user_tables import TableSource, UserTable, read_table
 from offshift.errors import InputError
+from offshift.readers import table_files
+from offshift.readers.user_tables import TableSource, UserTable, read_table
 
 CLEAN = "state,next_state,reward\n0,10,-0.5\n10,2,1250\n"
 

@@ -7,14 +7,14 @@ import numpy as np
 import pytest
 from tabular_cases import mdp_of
 
-from offshift.data.environments import build_world
 from offshift.errors import InputError
-from offshift.learn.q_learning import q_learning, regret
-from offshift.learn.warm_start import best_points, tune
-from offshift.ope.start_tables import Logs, StartMaker
-from offshift.report.warm_start_tables import Runs, main_runs, summary_rows
+from offshift.learners.q_learning import q_learning, regret
+from offshift.readers.environments import build_world
 from offshift.settings.ope import Environment
 from offshift.settings.warm_start import QLearning
+from offshift.studies.warm_start.start_tables import Logs, StartMaker
+from offshift.studies.warm_start.tables import Runs, main_runs, summary_rows
+from offshift.studies.warm_start.tuning import best_points, tune
 
 LAKE = build_world(Environment(gymnasium="FrozenLake-v1", gamma=0.99))
 MAKER = StartMaker(LAKE, LAKE.mdp, 0.95)

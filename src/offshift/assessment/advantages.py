@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from offshift.data.empirical import EmpiricalModel
+from offshift.datasets.empirical import EmpiricalModel
 from offshift.mdp.chain import PolicyChain
 from offshift.mdp.model import Floats
 

@@ -15,11 +15,11 @@ from offshift.assessment.improvement import ROUNDS, improve
 from offshift.assessment.outputs import FILES, refuse_foreign_files, refuse_overwriting_inputs
 from offshift.assessment.policy_tables import policy_table, q_table
 from offshift.assessment.summary import summarize
-from offshift.data.logs import read_log
-from offshift.data.policy_files import read_policy, write_labelled
-from offshift.data.user_tables import TableSource
+from offshift.assessment.text import summary_text
 from offshift.files import atomic, write_json, write_text
-from offshift.report.log_text import summary_text
+from offshift.readers.logs import read_log
+from offshift.readers.policy_files import read_policy, write_labelled
+from offshift.readers.user_tables import TableSource
 from offshift.settings.base import validated
 from offshift.settings.logs import Question
 
@@ -49,7 +49,7 @@ class Assessment:
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write `summary.json`, `policy.csv`, `q_table.csv` and `report.html`: all or none."""
         # Matplotlib takes longer to import than a small log takes to assess.
-        from offshift.report.log_page import log_page
+        from offshift.assessment.page import log_page
 
         folder = Path(folder)
         refuse_overwriting_inputs(folder, self.inputs)

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from offshift.data.empirical import count_log
-from offshift.data.user_log import UserLog
-from offshift.ope.dice import Dice
-from offshift.ope.estimate import Estimate
-from offshift.ope.importance import baseline_estimates
+from offshift.datasets.empirical import count_log
+from offshift.estimators.dice import Dice
+from offshift.estimators.estimate import Estimate
+from offshift.estimators.importance import baseline_estimates
+from offshift.readers.user_log import UserLog
 from offshift.settings.ope import Baseline
 
 _CROSS_CHECKS: tuple[Baseline, ...] = ("per_decision_is", "weighted_is", "doubly_robust")

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from offshift.data.labels import quoted
-from offshift.data.user_log import UserLog
 from offshift.files import Row
+from offshift.readers.labels import quoted
+from offshift.readers.user_log import UserLog
 
 # From here on, what the log does not show has a visible part in a value.
 NOTABLY_UNSUPPORTED = 0.01

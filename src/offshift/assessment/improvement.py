@@ -13,13 +13,13 @@ import numpy as np
 from scipy.special import ndtri
 
 from offshift.assessment.advantages import ActionValues, LoggedPairs
-from offshift.data.empirical import EmpiricalModel
+from offshift.datasets.empirical import EmpiricalModel
 from offshift.errors import InputError
+from offshift.estimators.dice import Dice, dice_estimate
+from offshift.estimators.estimate import Estimate, Range, reward_limits
 from offshift.mdp.chain import endless_states
 from offshift.mdp.exact import TIE
 from offshift.mdp.model import Floats, Indices
-from offshift.ope.dice import Dice, dice_estimate
-from offshift.ope.estimate import Estimate, Range, reward_limits
 from offshift.seeds import generator
 
 HELD_OUT = 0.2

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from offshift.assessment.advantages import ActionValues, LoggedPairs
-from offshift.data.policy_files import labelled
-from offshift.data.user_log import UserLog
-from offshift.ope.dice import Dice
+from offshift.estimators.dice import Dice
+from offshift.readers.policy_files import labelled
+from offshift.readers.user_log import UserLog
 
 SHOWN = 10
 # The logistic curve with this slope is within 0.01 of the normal distribution function.

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from offshift.assessment.coverage import live_states
 from offshift.assessment.improvement import Improvement
-from offshift.data.log_coverage import live_states
-from offshift.data.policy_files import labelled
-from offshift.data.user_log import UserLog
+from offshift.estimators.estimate import Estimate
 from offshift.files import load_arrays, save_arrays
-from offshift.ope.estimate import Estimate
+from offshift.readers.policy_files import labelled
+from offshift.readers.user_log import UserLog
 
 
 def policy_table(log: UserLog, improvement: Improvement) -> pd.DataFrame:

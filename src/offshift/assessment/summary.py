@@ -6,17 +6,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from offshift.assessment.coverage import log_coverage
 from offshift.assessment.evaluation import behavior_estimates, estimate_row, target_estimates
 from offshift.assessment.findings import findings
 from offshift.assessment.improvement import Improvement
 from offshift.assessment.more_data import SHOWN, most_wanted_pairs
-from offshift.data.log_coverage import log_coverage
-from offshift.data.policy_files import UserPolicy, labelled
-from offshift.data.user_log import UserLog
+from offshift.estimators.dice import Dice
+from offshift.estimators.estimate import reward_limits
 from offshift.files import stamp
 from offshift.mdp.model import Flags
-from offshift.ope.dice import Dice
-from offshift.ope.estimate import reward_limits
+from offshift.readers.policy_files import UserPolicy, labelled
+from offshift.readers.user_log import UserLog
 from offshift.settings.logs import Question
 
 _READ_BACK = (

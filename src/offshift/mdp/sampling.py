@@ -4,36 +4,38 @@ import numpy as np
 
 from offshift.mdp.model import Floats, Indices, TabularMDP
 
-# Few lotteries can afford fine slots, which make walks rarer still.
+# Few distributions can afford fine slots, which make walks rarer still.
 SPARE_SLOTS = 2**15
 
 
-class Lotteries:
+class CategoricalSampler:
     """Many discrete distributions, sampled in constant time by a guide table (Chen and Asau).
 
-    Each lottery's unit interval is cut into equal slots that point at the first entry they
+    Each distribution's unit interval is cut into equal slots that point at the first entry they
     overlap, so a draw is a look-up and, rarely, a short walk forward.
     """
 
-    def __init__(self, lottery: Indices, probability: Floats) -> None:
-        """Take each entry's lottery, in ascending order from 0, and its probability."""
-        entries = np.bincount(lottery)
+    def __init__(self, distribution: Indices, probability: Floats) -> None:
+        """Take each entry's distribution, in ascending order from 0, and its probability."""
+        entries = np.bincount(distribution)
         last = np.cumsum(entries) - 1
         running = np.cumsum(probability)
         before = np.append(0.0, running[last[:-1]])
-        # Dividing by the total makes each lottery's last edge exactly 1.
-        self._edge = (running - before[lottery]) / (running[last] - before)[lottery]
-        self._slots = max(2 * len(lottery), SPARE_SLOTS) // len(entries)
+        # Dividing by the total makes each distribution's last edge exactly 1.
+        self._edge = (running - before[distribution]) / (running[last] - before)[distribution]
+        self._slots = max(2 * len(distribution), SPARE_SLOTS) // len(entries)
         passed_from_slot = np.ceil(self._edge * self._slots).astype(np.intp)
         self._guide = np.searchsorted(
-            lottery * self._slots + passed_from_slot,
+            distribution * self._slots + passed_from_slot,
             np.arange(len(entries) * self._slots),
             side="right",
         )
 
-    def draw(self, lottery: Indices, uniform: Floats) -> Indices:
-        """Return one entry of each named lottery, given as many numbers in [0, 1)."""
-        entry = self._guide.take(lottery * self._slots + (uniform * self._slots).astype(np.intp))
+    def draw(self, distribution: Indices, uniform: Floats) -> Indices:
+        """Return one entry of each named distribution, given as many numbers in [0, 1)."""
+        entry = self._guide.take(
+            distribution * self._slots + (uniform * self._slots).astype(np.intp)
+        )
         behind = (self._edge.take(entry) <= uniform).nonzero()[0]
         while behind.size:
             entry[behind] += 1
@@ -46,7 +48,7 @@ class Simulator:
 
     def __init__(self, mdp: TabularMDP) -> None:
         """Prepare the tables that draws look up."""
-        self._outcomes = Lotteries(mdp.pair, mdp.probability)
+        self._outcomes = CategoricalSampler(mdp.pair, mdp.probability)
         self._start_edges = np.cumsum(mdp.start)
         self._start_edges /= self._start_edges[-1]
 

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from matplotlib.ticker import FormatStrFormatter, LogLocator
 
+from offshift.display.style import COLOURS, MARKERS, figure_file
+from offshift.estimators.estimate import CONFIDENCE
 from offshift.files import Arrays, Row
-from offshift.ope.estimate import CONFIDENCE
-from offshift.report.style import COLOURS, MARKERS, figure_file
 
 PLAIN = "%g"
 

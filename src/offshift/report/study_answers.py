@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping
 
 import pandas as pd
 
-from offshift.report.spread import over_seeds
-from offshift.report.tables import select
+from offshift.display.spread import over_seeds
+from offshift.display.tables import select
 from offshift.settings.warm_start import UNINFORMED
 
 

@@ -7,11 +7,11 @@ from typing import Any
 
 import pandas as pd
 
+from offshift.display.spread import mean_and_sd
+from offshift.display.tables import Table, read_results
 from offshift.report.page import embed_png, render_page
-from offshift.report.paper_tables import paper_tables
-from offshift.report.spread import mean_and_sd
 from offshift.report.study_answers import answers, distribution_gaps, points
-from offshift.report.tables import Table, read_results
+from offshift.studies.gridworld.paper_tables import paper_tables
 
 CAPTIONS = {
     "visitation": "Where each dataset's rows lie, on the first board and seed.",

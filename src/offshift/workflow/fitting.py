@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from offshift.files import save_arrays, save_rows
-from offshift.learn.value_models import Predictor, Target, fit_targets
+from offshift.studies.gridworld.value_models import Predictor, Target, fit_targets
 from offshift.workflow.job import Job
 from offshift.worlds.gridworld import Board
 

@@ -19,7 +19,7 @@ from offshift.settings.networks import Dqn, Mlp
 from offshift.settings.study import Study
 from offshift.workflow.fingerprint import file_digest, module_digest
 from offshift.workflow.places import locate
-from offshift.workflow.plan import Chosen, Wildcards
+from offshift.workflow.plan import JobSettings, Wildcards
 from offshift.worlds.gridworld import MAX_SIZE, MIN_SIZE
 from offshift.worlds.gridworld_ids import ENV_IDS
 
@@ -41,7 +41,7 @@ class GridworldPlan:
     def __init__(self, study: Study, out: str):
         self.study, self.chosen = study, study.gridworld
         self.datasets, self.models = dict(study.datasets), dict(study.models)
-        self.teachers: dict[str, tuple[str, Chosen]] = {}
+        self.teachers: dict[str, tuple[str, JobSettings]] = {}
         for name in study.teachers:
             self.teachers[name] = name, {}
             self.teachers[f"{name}+minigrid"] = name, {"env": "minigrid"}
@@ -73,24 +73,24 @@ class GridworldPlan:
         base, changes = self.teachers[wildcards.teacher]
         return Dqn(**at_size(self.study.teachers[base], int(wildcards.size)) | changes)
 
-    def gamma(self, wildcards: Wildcards) -> Chosen:
+    def gamma(self, wildcards: Wildcards) -> JobSettings:
         return {"gamma": self.dqn(wildcards).gamma}
 
-    def teacher(self, wildcards: Wildcards) -> Chosen:
+    def teacher(self, wildcards: Wildcards) -> JobSettings:
         dqn = self.dqn(wildcards)
         return {"dqn": dqn, "env_code": module_digest(ENV_IDS[dqn.env].partition(":")[0])}
 
-    def uniform(self, wildcards: Wildcards) -> Chosen:
+    def uniform(self, wildcards: Wildcards) -> JobSettings:
         return {"rows": self.datasets[wildcards.dataset].rows}
 
-    def play(self, wildcards: Wildcards) -> Chosen:
+    def play(self, wildcards: Wildcards) -> JobSettings:
         data, teacher = self.datasets[wildcards.dataset], self.teacher(wildcards)
         assert isinstance(data, PlayData)
         if data.epsilon != "teacher":
             teacher["dqn"] = teacher["dqn"].model_copy(update={"epsilon": data.epsilon})
         return teacher | data.model_dump(include={"episodes", "learn", "rows"})
 
-    def file(self, wildcards: Wildcards) -> Chosen:
+    def file(self, wildcards: Wildcards) -> JobSettings:
         path = self._path_of(wildcards.dataset)
         return {"path": path, "content": file_digest(path)}
 
@@ -105,12 +105,12 @@ class GridworldPlan:
             if isinstance(model := self.models[name], SklearnModel):
                 module_digest(model.estimator)
 
-    def recipe(self, wildcards: Wildcards) -> Chosen:
+    def recipe(self, wildcards: Wildcards) -> JobSettings:
         from_play = not isinstance(self.datasets[wildcards.dataset], UniformData)
         recipe = self.study.recipes[wildcards.recipe]
         return {"recipe": recipe, "from_play": from_play} | self.gamma(wildcards)
 
-    def model(self, wildcards: Wildcards) -> Chosen:
+    def model(self, wildcards: Wildcards) -> JobSettings:
         model = self.models[wildcards.model]
         if isinstance(model, PolynomialModel):
             return {"degree": model.degree}
@@ -121,7 +121,7 @@ class GridworldPlan:
             "estimator_code": module_digest(model.estimator),
         }
 
-    def learner(self, wildcards: Wildcards) -> Chosen:
+    def learner(self, wildcards: Wildcards) -> JobSettings:
         return {"learner": self.study.learners[wildcards.learner]} | self.gamma(wildcards)
 
     def fit_files(self, env: str = "custom", /, **names: Any) -> list[str]:
@@ -198,11 +198,11 @@ class GridworldPlan:
     def _path_of(self, dataset: str) -> Path:
         return locate(self.chosen.data_folder / Path(str(self.datasets[dataset].file)).expanduser())
 
-    def _runs(self, teacher: str) -> Iterator[Chosen]:
+    def _runs(self, teacher: str) -> Iterator[JobSettings]:
         for size, seed in product(self.chosen.sizes, self.study.seeds):
             yield {"size": size, "seed": seed, "teacher": teacher}
 
-    def _learners(self, names: Chosen) -> list[str]:
+    def _learners(self, names: JobSettings) -> list[str]:
         return self.chosen.learners if names["size"] in self.chosen.learner_sizes else []
 
     def _scores(self, env: str, teacher: str) -> Iterator[Entry]:

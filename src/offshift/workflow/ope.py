@@ -7,7 +7,7 @@ from offshift.errors import InputError
 from offshift.settings.study import Study
 from offshift.settings.warm_start import FROM_LOGS, Init
 from offshift.workflow.fingerprint import file_digest, module_digest
-from offshift.workflow.plan import Chosen, Wildcards
+from offshift.workflow.plan import JobSettings, Wildcards
 
 # The scenario of the starts that use no log.
 NO_LOG = "no_log"
@@ -18,7 +18,7 @@ class TabularPlan:
     study: Study
     out: str
 
-    def environment(self, wildcards: Wildcards) -> Chosen:
+    def environment(self, wildcards: Wildcards) -> JobSettings:
         environment = self.study.environments[wildcards.env]
         return {"environment": environment, "source": self._source_digest(wildcards.env)}
 
@@ -88,7 +88,7 @@ class TabularPlan:
     def online_world(self, wildcards: Wildcards) -> str:
         return f"{self.out}/worlds/{self.study.warm_start.learn_in or wildcards.env}.npz"
 
-    def scenario(self, wildcards: Wildcards) -> Chosen:
+    def scenario(self, wildcards: Wildcards) -> JobSettings:
         inits = self._inits(wildcards.scenario)
         if wildcards.scenario == NO_LOG:
             used = any(init.startswith("published") for init in inits)

@@ -17,7 +17,7 @@ RUNNER = PACKAGE / "workflow" / "runner.py"
 Wildcards = Any
 Files = Any
 # The settings that one job gets.
-Chosen = dict[str, Any]
+JobSettings = dict[str, Any]
 
 
 def job(

@@ -1,1 +1,0 @@
-"""Schemas, collection, preprocessing and readers of users' files."""

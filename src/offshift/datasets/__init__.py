@@ -1,0 +1,1 @@
+"""Transitions: their schema, collection and counting."""

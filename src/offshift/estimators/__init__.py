@@ -1,0 +1,1 @@
+"""Estimators of a policy's value from a log, with their intervals."""

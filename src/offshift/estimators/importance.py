@@ -1,0 +1,202 @@
+"""Baselines that average over episodes, with or without importance weights.
+
+Per-decision and weighted sampling follow Precup et al. (2000), and the doubly robust
+estimator Jiang and Li (2016).
+"""
+
+from dataclasses import replace
+from functools import cached_property
+from typing import get_args
+
+import numpy as np
+
+from offshift.datasets.transitions import Transitions
+from offshift.errors import InputError
+from offshift.estimators.dice import Dice
+from offshift.estimators.estimate import (
+    Estimate,
+    Range,
+    checked_estimate,
+    margin,
+    moments,
+    return_limits,
+    reward_limits,
+)
+from offshift.mdp.model import Floats
+from offshift.settings.ope import Baseline
+
+BASELINES: tuple[Baseline, ...] = get_args(Baseline)
+
+# Keeps the cube of a weight finite. A weight this large has long ruined the estimate.
+LARGEST_LOG_WEIGHT = 150.0
+
+
+def baseline_estimates(
+    log: Transitions,
+    dice: Dice,
+    estimators: tuple[Baseline, ...] = BASELINES,
+    *,
+    reward_range: Range | None = None,
+    return_range: Range | None = None,
+) -> dict[Baseline, Estimate]:
+    """Estimate a policy's value from whole episodes.
+
+    Args:
+        log: Episodes in order, each from its start.
+        dice: The policy in the model of the same log. It supplies `unsupported`, the doubly
+            robust estimator's Q table, and the value of what a truncation cuts off.
+        estimators: Which to run. `behavior_average` ignores the policy.
+        reward_range: As in `Dice.estimate`.
+        return_range: As in `Dice.estimate`.
+    """
+    rewards = reward_limits(dice.model.mdp, reward_range)
+    possible = return_range or return_limits(dice.model.mdp, dice.gamma, rewards)
+    estimates: dict[Baseline, Estimate] = {}
+    weighted = None
+    for name in estimators:
+        if name == "behavior_average":
+            behavior = Dice(dice.model, dice.model.behavior, dice.gamma)
+            plain = _Episodes(log, behavior, np.ones(len(log)), rewards, possible)
+            estimates[name] = plain.estimate("per_decision_is")
+            continue
+        weighted = weighted or _Episodes(log, dice, _ratios(log, dice), rewards, possible)
+        estimate = weighted.estimate(name)
+        if log.behavior_prob is None:
+            note = "The log gives no propensities, so they are estimated from its action counts."
+            estimate = replace(estimate, notes=(*estimate.notes, note))
+        estimates[name] = estimate
+    return estimates
+
+
+def _ratios(log: Transitions, dice: Dice) -> Floats:
+    logged = log.behavior_prob
+    if logged is None:
+        logged = dice.model.behavior[log.state, log.action]
+    elif not (valid := (logged > 0) & (logged <= 1)).all():
+        row = int(valid.argmin())
+        raise InputError(f"Row {row + 1}: behavior_prob {logged[row]:g} is not in (0, 1].")
+    return np.asarray(dice.policy[log.state, log.action] / logged)
+
+
+class _Episodes:
+    """Rows with their cumulative weights. Nothing is padded, so memory follows the rows.
+
+    Each average comes with every episode's influence on it, from which the interval is made.
+    """
+
+    def __init__(
+        self, log: Transitions, dice: Dice, ratios: Floats, rewards: Range, possible: Range
+    ) -> None:
+        self._rewards, self._possible = rewards, possible
+        self._log = log
+        self._dice = dice
+        self._first = np.flatnonzero(np.append(True, log.episode[1:] != log.episode[:-1]))
+        self._lengths = np.diff(self._first, append=len(log))
+        self._last = self._first + self._lengths - 1
+        self._time = np.arange(len(log)) - np.repeat(self._first, self._lengths)
+        self._discount = (dice.gamma ** np.arange(self._lengths.max(), dtype=float))[self._time]
+        impossible = ratios == 0
+        log_weight = self._running_sum(np.log(np.where(impossible, 1.0, ratios)))
+        self._weight = np.exp(np.minimum(log_weight, LARGEST_LOG_WEIGHT))
+        self._weight[self._running_sum(impossible.astype(float)) > 0] = 0
+        self._cut = self._last[~log.terminated[self._last]]
+
+    def estimate(self, name: Baseline) -> Estimate:
+        dice, possible = self._dice, self._possible
+        value, influence = self._average(name)
+        final = self._weight[self._last]
+        total = final.sum() if name == "weighted_is" else len(final)
+        heaviest = max(final.max() / total, 1 / len(final)) if total else 1.0
+        variance, third = moments(influence)
+        steps = worst_step, best_step = dice.step_limits(self._rewards)
+        low = value - margin(variance, -third, heaviest * max(value - worst_step, 0))
+        high = value + margin(variance, third, heaviest * max(best_step - value, 0))
+        # The doubly robust estimator has the model's value for paths that no episode followed.
+        missed = 0.0 if name == "doubly_robust" else max(self._missing_weight - dice.unsupported, 0)
+        for share, (worst, best) in ((dice.unsupported, possible), (missed, steps)):
+            if share:
+                low += share * (worst - max(value, 0))
+                high += share * (best - min(value, 0))
+        notes: tuple[str, ...] = ()
+        if self._cut.size:
+            # The model's share of the estimate brings that share of the model's doubt.
+            if share := dice.gamma * self._discount[self._cut].sum() / len(final):
+                low += share * (self._model.low - self._model.value)
+                high += share * (self._model.high - self._model.value)
+            notes = (
+                f"{self._cut.size:,} of {len(final):,} episodes were cut off; "
+                "the log's model supplies the rest of their return.",
+            )
+        if name == "doubly_robust":
+            # Its residuals are those of a model fitted to the same rows, so they look too small.
+            low, high = min(low, self._model.low), max(high, self._model.high)
+        return checked_estimate(value, (low, high), dice.unsupported, possible, steps, notes)
+
+    @cached_property
+    def _model(self) -> Estimate:
+        return self._dice.estimate(reward_range=self._rewards, return_range=self._possible)
+
+    def _average(self, name: Baseline) -> tuple[float, Floats]:
+        log, dice = self._log, self._dice
+        ahead = dice.values
+        counted_on_ending = 0.0
+        if name == "doubly_robust":
+            successor = np.where(log.terminated, len(ahead) - 1, log.next_state)
+            errors = log.reward + dice.gamma * ahead[successor]
+            errors -= dice.q_table[log.state, log.action]
+            value, influence = _mean(ahead[log.state[self._first]] + self._weighted_sums(errors))
+            counted_on_ending = float(ahead[-1])
+        else:
+            paid = log.reward.astype(np.float64)
+            paid[self._cut] += dice.gamma * ahead[log.next_state[self._cut]]
+            normalise = name == "weighted_is"
+            value, influence = (
+                self._normalised(paid) if normalise else _mean(self._weighted_sums(paid))
+            )
+        if dice.model.mdp.restarts:
+            # Renewal: value = one episode's return + E[gamma ** length] * value.
+            renewal, of_renewal = self._normalised(np.where(log.terminated, dice.gamma, 0.0))
+            renewal = min(renewal, dice.gamma)
+            value = (value - renewal * counted_on_ending) / (1 - renewal)
+            influence = (influence + (value - counted_on_ending) * of_renewal) / (1 - renewal)
+        return value, influence
+
+    def _weighted_sums(self, per_row: Floats) -> Floats:
+        return np.add.reduceat(self._discount * self._weight * per_row, self._first)
+
+    def _normalised(self, per_row: Floats) -> tuple[float, Floats]:
+        """Average each step over the weights that all episodes have at that step."""
+        total = self._total_weight
+        inverse = 1 / np.where(total > np.finfo(float).tiny, total, np.inf)
+        share = self._weight * inverse[self._time]
+        earned = self._discount * share * per_row
+        per_step = np.bincount(self._time, earned)
+        influence = np.add.reduceat(earned - share * per_step[self._time], self._first)
+        from_step_on = np.append(np.cumsum((per_step * inverse)[::-1])[::-1], 0.0)
+        influence -= self._weight[self._last] * from_step_on[self._lengths]
+        return float(per_step.sum()), influence
+
+    @cached_property
+    def _missing_weight(self) -> float:
+        """Weights average 1, so a shortfall is the chance of paths that no episode followed.
+
+        The sample's variance cannot show them, and with long episodes they are most of the error.
+        """
+        shortfall = 1 - self._total_weight / len(self._first)
+        return float(np.max(shortfall * self._dice.gamma ** np.arange(len(shortfall))))
+
+    @cached_property
+    def _total_weight(self) -> Floats:
+        # An episode that is over keeps its last weight, or long ones would count for too much.
+        over = np.cumsum(np.bincount(self._lengths, self._weight[self._last]))[:-1]
+        return np.asarray(np.bincount(self._time, self._weight) + over, dtype=np.float64)
+
+    def _running_sum(self, per_row: Floats) -> Floats:
+        running = np.cumsum(per_row)
+        before = running[self._first] - per_row[self._first]
+        return np.asarray(running - np.repeat(before, self._lengths))
+
+
+def _mean(per_episode: Floats) -> tuple[float, Floats]:
+    mean = float(per_episode.mean())
+    return mean, (per_episode - mean) / len(per_episode)

@@ -1,1 +1,0 @@
-"""Learners: networks, DQN, value models and Q-learning."""

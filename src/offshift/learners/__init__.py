@@ -1,0 +1,1 @@
+"""The network, and the learners that any world can use."""

@@ -1,1 +1,0 @@
-"""Off-policy evaluation: DICE, importance sampling and their intervals."""

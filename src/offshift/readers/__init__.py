@@ -1,0 +1,1 @@
+"""Readers of users' files: tables, labels, logs, episodes, policies and models."""

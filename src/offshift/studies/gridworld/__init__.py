@@ -1,0 +1,1 @@
+"""Tokayev and Park's Gridworld study."""

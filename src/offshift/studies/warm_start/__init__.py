@@ -1,0 +1,1 @@
+"""Cho's warm start of online learning."""
