@@ -27,7 +27,13 @@ include: "rules/logs.smk"
 include: "rules/report.smk"
 
 
+for file in study.rules:
+
+    include: Path(file).absolute()
+
+
 rule all:
+    """Everything that the config's `run` names, and the report."""
     default_target: True
     input:
         rules.write_report.output,
@@ -36,7 +42,11 @@ rule all:
 for part, results in RESULTS.items():
 
     rule:
+        """One part of the study, as a target of its own name."""
         name:
             part
         input:
             results,
+
+
+steps.follow(rules.step.rule)

@@ -8,6 +8,8 @@ results: results
 seeds: [1, 2, 3]
 # What `all` builds: gridworld, degree, sweep, data_size, ablation, ope, warm_start, calibration, logs.
 run: [gridworld, ope, warm_start, logs]
+# Snakemake files with rules of your own, which may make the logs, datasets and models named below.
+rules: []
 
 # ---------------------------------------------------------------- Gridworld
 

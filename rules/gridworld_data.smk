@@ -4,7 +4,6 @@ from offshift.workflow.gridworld_studies import SideStudies
 
 grid = GridworldPlan(study, OUT)
 SIDE_STUDIES = SideStudies(grid)
-checked(grid.check_sources)
 needs = Needs(grid)
 NAMES = grid.constraints()
 BOARD, TEACHER, DATASET = grid.board_folder, grid.teacher_folder, grid.dataset_stem
@@ -19,146 +18,99 @@ wildcard_constraints:
     learner=NAMES["learner"],
 
 
-rule solve_board:
-    input:
-        history=HISTORY,
+use rule step as solve_board with:
+    """Find the optimal policy, and how often it visits each state."""
     output:
         policy=f"{BOARD}/optimal.policy.npz",
         visits=f"{BOARD}/optimal.visits.npz",
-    log:
-        log_for("solve_board", BOARD),
-    conda:
-        ENV
-    threads: 1
     resources:
         mem_mb=need(needs.memory),
         runtime=need(needs.minutes),
     params:
         job=job("solve_board"),
-        files=files,
-    shell:
-        RUN
 
 
-rule train_teacher:
-    input:
-        history=HISTORY,
+use rule step as train_teacher with:
+    """Train the DQN whose Q-values fill the datasets."""
     output:
         weights=f"{TEACHER}/dqn.weights.npz",
         policy=f"{TEACHER}/dqn.policy.npz",
         curve=f"{TEACHER}/learning_curve.csv",
-    log:
-        log_for("train_teacher", TEACHER),
-    conda:
-        ENV
-    threads: 1
     resources:
         mem_mb=need(needs.memory),
         runtime=need(needs.teacher_minutes),
         gpu=needs.teacher_gpus,
     params:
         job=job("train_teacher", grid.teacher),
-        files=files,
-    shell:
-        RUN
 
 
-rule collect_uniform:
+use rule step as collect_uniform with:
+    """Record the frozen teacher's Q-values in every state."""
     input:
         weights=f"{TEACHER}/dqn.weights.npz",
     output:
         dataset=f"{DATASET}.parquet",
-    log:
-        log_for("collect_uniform", DATASET),
     wildcard_constraints:
         dataset=grid.datasets_from("uniform"),
     group:
         "datasets"
-    conda:
-        ENV
-    threads: 1
     resources:
         mem_mb=need(needs.memory),
         runtime=need(needs.minutes),
     params:
         job=job("collect_uniform", grid.uniform),
-        files=files,
-    shell:
-        RUN
 
 
-rule collect_play:
+use rule step as collect_play with:
+    """Log the teacher's ε-greedy episodes."""
     input:
         weights=f"{TEACHER}/dqn.weights.npz",
     output:
         dataset=f"{DATASET}.parquet",
-    log:
-        log_for("collect_play", DATASET),
     wildcard_constraints:
         dataset=grid.datasets_from("epsilon_greedy"),
     group:
         "datasets"
-    conda:
-        ENV
-    threads: 1
     resources:
         mem_mb=need(needs.memory),
         runtime=need(needs.play_minutes),
         gpu=needs.teacher_gpus,
     params:
         job=job("collect_play", grid.play),
-        files=files,
-    shell:
-        RUN
 
 
-rule import_dataset:
-    input:
-        history=HISTORY,
+use rule step as import_dataset with:
+    """Check a user's file, and store it in place of a collected dataset."""
     output:
         dataset=f"{DATASET}.parquet",
-    log:
-        log_for("import_dataset", DATASET),
     wildcard_constraints:
         dataset=grid.datasets_from("file"),
     group:
         "datasets"
-    conda:
-        ENV
-    threads: 1
     resources:
         mem_mb=need(needs.file_memory),
         runtime=need(needs.minutes),
     params:
         job=job("import_dataset", grid.file),
-        files=files,
-    shell:
-        RUN
 
 
-rule preprocess:
+use rule step as preprocess with:
+    """Turn Q rows into regression targets."""
     input:
         dataset=f"{DATASET}.parquet",
     output:
         targets=f"{RECIPE}.preprocessed.parquet",
-    log:
-        log_for("preprocess", RECIPE),
     group:
         "datasets"
-    conda:
-        ENV
-    threads: 1
     resources:
         mem_mb=need(needs.memory),
         runtime=need(needs.minutes),
     params:
         job=job("preprocess", grid.recipe),
-        files=files,
-    shell:
-        RUN
 
 
-rule measure_coverage:
+use rule step as measure_coverage with:
+    """Measure how much of the board a dataset shows."""
     input:
         dataset=f"{DATASET}.parquet",
         optimal=f"{BOARD}/optimal.policy.npz",
@@ -166,63 +118,41 @@ rule measure_coverage:
     output:
         summary=f"{DATASET}.coverage.json",
         visitation=f"{DATASET}.visitation.npz",
-    log:
-        log_for("measure_coverage", DATASET),
     group:
         "datasets"
-    conda:
-        ENV
-    threads: 1
     resources:
         mem_mb=need(needs.memory),
         runtime=need(needs.minutes),
     params:
         job=job("measure_coverage"),
-        files=files,
-    shell:
-        RUN
 
 
-rule bridge_to_transitions:
+use rule step as bridge_to_transitions with:
+    """Turn Q rows into transitions."""
     input:
         dataset=f"{DATASET}.parquet",
     output:
         transitions=f"{DATASET}.transitions.parquet",
-    log:
-        log_for("bridge_to_transitions", DATASET),
     group:
         "datasets"
-    conda:
-        ENV
-    threads: 1
     resources:
         mem_mb=need(needs.memory),
         runtime=need(needs.minutes),
     params:
         job=job("bridge_to_transitions"),
-        files=files,
-    shell:
-        RUN
 
 
-rule bridge_to_q_rows:
+use rule step as bridge_to_q_rows with:
+    """Turn transitions back into Q rows, through a Q learned from them."""
     input:
         transitions=f"{DATASET}.transitions.parquet",
         weights=f"{LEARNER}.weights.npz",
     output:
         dataset=f"{LEARNER}.q_rows.parquet",
-    log:
-        log_for("bridge_to_q_rows", LEARNER),
     group:
         "datasets"
-    conda:
-        ENV
-    threads: 1
     resources:
         mem_mb=need(needs.memory),
         runtime=need(needs.minutes),
     params:
         job=job("bridge_to_q_rows"),
-        files=files,
-    shell:
-        RUN

@@ -1,140 +1,101 @@
 POLICY = f"{BOARD}/{{policy}}"
 
 
-rule fit_polynomial:
+use rule step as fit_polynomial with:
+    """Fit a polynomial to each target."""
     input:
         targets=f"{RECIPE}.preprocessed.parquet",
     output:
         policy=f"{MODEL}.policy.npz",
         errors=f"{MODEL}.errors.json",
-    log:
-        log_for("fit_polynomial", MODEL),
     wildcard_constraints:
         model=grid.models_of("polynomial"),
     group:
         "datasets"
-    conda:
-        ENV
-    threads: 1
     resources:
         mem_mb=need(needs.memory),
         runtime=need(needs.fit_minutes),
     params:
         job=job("fit_polynomial", grid.model),
-        files=files,
-    shell:
-        RUN
 
 
-rule fit_mlp:
+use rule step as fit_mlp with:
+    """Fit a PyTorch perceptron to each target."""
     input:
         targets=f"{RECIPE}.preprocessed.parquet",
     output:
         policy=f"{MODEL}.policy.npz",
         errors=f"{MODEL}.errors.json",
-    log:
-        log_for("fit_mlp", MODEL),
     wildcard_constraints:
         model=grid.models_of("mlp"),
     group:
         "datasets"
-    conda:
-        ENV
-    threads: 1
     resources:
         mem_mb=need(needs.memory),
         runtime=need(needs.fit_minutes),
         gpu=needs.mlp_gpus,
     params:
         job=job("fit_mlp", grid.model),
-        files=files,
-    shell:
-        RUN
 
 
-rule fit_regressor:
+use rule step as fit_regressor with:
+    """Fit the scikit-learn regressor that the config names to each target."""
     input:
         targets=f"{RECIPE}.preprocessed.parquet",
     output:
         policy=f"{MODEL}.policy.npz",
         errors=f"{MODEL}.errors.json",
-    log:
-        log_for("fit_regressor", MODEL),
     wildcard_constraints:
         model=grid.models_of("sklearn"),
     group:
         "datasets"
-    conda:
-        ENV
-    threads: 1
     resources:
         mem_mb=need(needs.regressor_memory),
         runtime=need(needs.fit_minutes),
     params:
         job=job("fit_regressor", grid.model),
-        files=files,
-    shell:
-        RUN
 
 
-rule fit_learner:
+use rule step as fit_learner with:
+    """Learn a policy from transitions alone."""
     input:
         transitions=f"{DATASET}.transitions.parquet",
     output:
         weights=f"{LEARNER}.weights.npz",
         policy=f"{LEARNER}.policy.npz",
-    log:
-        log_for("fit_learner", LEARNER),
     group:
         "datasets"
-    conda:
-        ENV
-    threads: 1
     resources:
         mem_mb=need(needs.memory),
         runtime=need(needs.learner_minutes),
         gpu=needs.learner_gpus,
     params:
         job=job("fit_learner", grid.learner),
-        files=files,
-    shell:
-        RUN
 
 
-rule evaluate:
+use rule step as evaluate with:
+    """Play each policy of a file from every start."""
     input:
         policy=f"{POLICY}.policy.npz",
     output:
         scores=f"{POLICY}.custom.json",
-    log:
-        log_for("evaluate", POLICY),
     group:
         "datasets"
-    conda:
-        ENV
-    threads: 1
     resources:
         mem_mb=need(needs.memory),
         runtime=need(needs.minutes),
     params:
         job=job("evaluate", max_moves=study.gridworld.max_moves),
-        files=files,
-    shell:
-        RUN
 
 
-rule play_minigrid:
+use rule step as play_minigrid with:
+    """Play each policy of a file in MiniGrid, and compare each game with the custom board's."""
     input:
         policy=f"{POLICY}.policy.npz",
     output:
         scores=f"{POLICY}.minigrid.json",
-    log:
-        log_for("play_minigrid", POLICY),
     group:
         "datasets"
-    conda:
-        ENV
-    threads: 1
     resources:
         mem_mb=need(needs.memory),
         runtime=need(needs.minutes),
@@ -144,6 +105,3 @@ rule play_minigrid:
             max_moves=study.gridworld.max_moves,
             games=study.gridworld.minigrid.games,
         ),
-        files=files,
-    shell:
-        RUN

@@ -37,7 +37,7 @@ class Checkout:
     def copy(self, root):
         return Checkout(shutil.copytree(self.root, root))
 
-    def start(self, *arguments, output=subprocess.PIPE, preset="quick"):
+    def start(self, *arguments, output=subprocess.PIPE, preset="quick", **options):
         command = [sys.executable, "-m", "snakemake", "--configfile", f"configs/{preset}.yaml"]
         return subprocess.Popen(
             [*command, "--cores", "2", *arguments],
@@ -47,10 +47,11 @@ class Checkout:
             stderr=subprocess.STDOUT,
             text=True,
             start_new_session=True,
+            **options,
         )
 
-    def run(self, *arguments, succeeds=True, preset="quick"):
-        process = self.start(*arguments, preset=preset)
+    def run(self, *arguments, succeeds=True, **options):
+        process = self.start(*arguments, **options)
         output = process.communicate()[0]
         assert (process.returncode == 0) == succeeds, output
         return output
@@ -65,6 +66,6 @@ class Checkout:
     def tables(self):
         return {path.name: path.read_bytes() for path in (self.results / "tables").iterdir()}
 
-    def append(self, file, text="# An edit.\n"):
+    def append(self, file, text="EDITED = True\n"):
         with (self.root / file).open("a") as opened:
             opened.write(text)

@@ -2,6 +2,7 @@ import contextlib
 import os
 import random
 import re
+import resource
 import signal
 import subprocess
 import sys
@@ -9,7 +10,7 @@ import time
 
 import pytest
 
-from offshift.workflow.plan import RUNNER
+from offshift.workflow.places import RUNNER
 
 KILLS = int(os.environ.get("OFFSHIFT_KILLS", "1"))
 DATASET = "gridworld/4x4/seed1/fast/uniform.parquet"
@@ -69,32 +70,33 @@ def test_a_second_run_in_the_same_folder_is_refused(fresh, tmp_path):
 
 def test_a_job_ends_when_the_run_that_started_it_is_gone(tmp_path):
     not_its_parent = "1" if os.getpid() != 1 else "2"
-    command = [sys.executable, "-P", RUNNER, not_its_parent, tmp_path / "log"]
+    plan = tmp_path / "plan.json"
+    os.mkfifo(plan)
+    command = [sys.executable, "-P", RUNNER, plan, not_its_parent, tmp_path / "log"]
 
-    # Its input stays open, so only the missing parent can end it.
-    with subprocess.Popen(command, stdin=subprocess.PIPE) as job:
-        assert job.wait(timeout=60) == 1
+    # Its plan never arrives, so only the missing parent can end it.
+    assert subprocess.run(command, timeout=60).returncode == 1
 
 
-def test_a_corrupt_intermediate_is_named_and_deleting_it_repairs_the_study(finished, built):
+def test_a_damaged_intermediate_is_rebuilt(finished, built):
     path = built.results / DATASET
     path.write_bytes(path.read_bytes()[:1000])
 
-    output = built.run("results/quick/tables/coverage.csv", succeeds=False)
-    path.unlink()
     built.run("results/quick/tables/coverage.csv")
 
-    assert f"error: results/quick/{DATASET}: damaged" in output
-    assert "Traceback" not in output
-    assert built.tables() == finished.tables()
+    assert path.read_bytes() == (finished.results / DATASET).read_bytes()
 
 
 def test_a_full_disk_is_named_and_leaves_no_output(built):
     path = built.results / DATASET
+    limit = path.stat().st_size // 2
     path.unlink()
-    path.with_name(f".partial.{path.name}").symlink_to("/dev/full")
 
-    output = built.run(f"results/quick/{DATASET}", succeeds=False)
+    output = built.run(
+        f"results/quick/{DATASET}",
+        succeeds=False,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit)),
+    )
 
-    assert re.search(f"error: results/quick/{DATASET}: cannot be written.*No space", output)
+    assert re.search(f"error: results/quick/{DATASET}: cannot be written.*too large", output)
     assert not path.exists()

@@ -1,3 +1,5 @@
+import resource
+
 import numpy as np
 import pandas as pd
 import pyarrow.parquet as pq
@@ -71,12 +73,28 @@ def test_a_file_from_a_later_release_is_refused(tmp_path, monkeypatch, kind):
 @pytest.mark.parametrize("kind", FORMATS)
 def test_a_full_disk_is_named_and_the_old_file_stays(tmp_path, kind):
     (tmp_path / "stored").write_text("old")
-    (tmp_path / ".partial.stored").symlink_to("/dev/full")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
 
-    with pytest.raises(InputError, match=r"stored: cannot be written.*No space"):
-        FORMATS[kind][0](tmp_path / "stored")
+    with pytest.raises(InputError, match=r"stored: cannot be written.*too large"):
+        try:
+            resource.setrlimit(resource.RLIMIT_FSIZE, (100, limits[1]))
+            FORMATS[kind][0](tmp_path / "stored")
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, limits)
 
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"stored": "old"}
+
+
+def test_an_earlier_writer_can_neither_mix_with_a_later_one_nor_replace_its_file(tmp_path):
+    with (
+        pytest.raises(InputError, match="cannot be written"),
+        atomic(tmp_path / "a[1]") as partial,
+        partial.open("w") as earlier,
+    ):
+        files.write_text(tmp_path / "a[1]", "new")
+        earlier.write("old and longer")
+
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"a[1]": "new"}
 
 
 def test_a_failed_write_leaves_nothing(tmp_path):

@@ -43,7 +43,7 @@ def test_the_wheel_carries_the_workflow(tmp_path):
     small = "calibration={envs: [frozenlake], episodes: [20], datasets: 3}"
     output = offshift("run", "--printshellcmds", "--config", "run=[calibration]", small)
 
-    assert str(site / "offshift/bundle/scripts") in output
+    assert str(site / "offshift/workflow/runner.py") in output
     assert set(pd.read_csv(folder / "results/tables/calibration.csv")["alpha"]) == {0.25}
     assert "results/quick/report.html" in offshift("run", "quick", "--dry-run")
     assert os.access(site / "offshift/bundle/profiles/cluster/submit", os.X_OK)

@@ -1,6 +1,7 @@
 """Each kind of change reruns the rules that depend on it, and no others."""
 
 import os
+import re
 import shutil
 
 import pandas as pd
@@ -55,18 +56,13 @@ MODULES = {
     "src/offshift/report/templates/base.html": rules("report_log write_report"),
     "src/offshift/cli/run.py": set(),
     "scripts/measure_coverage.py": rules(COVERED, "write_report"),
-    "config.yaml": set(),
 }
 
 
 def test_the_quick_preset_runs_every_rule_and_then_nothing(finished):
     logged = {path.name.removesuffix(".log") for path in (finished.results / "job_logs").iterdir()}
-    with_a_job = {
-        line.removeprefix("rule ").rstrip(":")
-        for file in (finished.root / "rules").iterdir()
-        for line in file.read_text().splitlines()
-        if line.startswith("rule ")
-    }
+    text = "".join(file.read_text() for file in (finished.root / "rules").iterdir())
+    with_a_job = set(re.findall(r"^use rule step as (\w+)", text, re.MULTILINE))
 
     assert logged == with_a_job
     assert "Nothing to be done" in finished.run("all")
@@ -169,6 +165,6 @@ def test_a_users_own_regressor_runs_and_is_followed(built):
 
 
 def test_results_without_their_records_are_not_trusted(built):
-    shutil.rmtree(built.root / ".snakemake")
+    shutil.rmtree(built.results / ".offshift")
 
     assert built.planned() == built.planned("--forceall")

@@ -1,7 +1,9 @@
 """Plain files that appear whole or not at all, and say what made them."""
 
 import csv
+import glob
 import json
+import os
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -25,10 +27,12 @@ Row = dict[str, Any]
 def atomic(path: str | Path) -> Iterator[Path]:
     """Yield a path to write, which takes the place of `path` if the block succeeds."""
     path = Path(path)
-    # A fixed name, so that the next try replaces what a killed job left.
-    partial = path.with_name(f".partial.{path.name}")
+    partial = path.with_name(f".partial.{os.urandom(4).hex()}.{path.name}")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
+        # An earlier writer was killed or is still at work. Without its file, it cannot finish.
+        for earlier in path.parent.glob(f".partial.????????.{glob.escape(path.name)}"):
+            earlier.unlink(missing_ok=True)
         try:
             yield partial
             partial.replace(path)
@@ -49,7 +53,7 @@ def reading(path: str | Path) -> Iterator[None]:
         raise InputError(f"{path}: no such file") from error
     except (OSError, ValueError, KeyError, EOFError, BadZipFile, zlib.error) as error:
         raise InputError(
-            f"{path}: damaged ({error}). Delete it, and the next run will rebuild it."
+            f"{path}: damaged ({error}). If a run made it, the next run will rebuild it."
         ) from error
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, FilePath, model_validator
 
 from offshift.settings.base import Distinct, Name, Whole, validated
 from offshift.settings.gridworld_study import GridworldStudy
@@ -28,6 +28,7 @@ class Study(GridworldStudy):
             "logs",
         ]
     ]
+    rules: Distinct[FilePath]
     logs: Logs
     environments: dict[Name, Environment]
     rollouts: Rollouts

@@ -6,20 +6,17 @@ from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from offshift.errors import InputError
 from offshift.settings.gridworld import (
     MlpModel,
     PlayData,
     PolynomialModel,
-    SklearnModel,
     UniformData,
     at_size,
 )
 from offshift.settings.networks import Dqn, Mlp
 from offshift.settings.study import Study
-from offshift.workflow.fingerprint import file_digest, module_digest
-from offshift.workflow.places import locate
-from offshift.workflow.plan import JobSettings, Wildcards
+from offshift.workflow.fingerprint import module_digest
+from offshift.workflow.plan import JobSettings, UserFile, Wildcards
 from offshift.worlds.gridworld import MAX_SIZE, MIN_SIZE
 from offshift.worlds.gridworld_ids import ENV_IDS
 
@@ -78,7 +75,7 @@ class GridworldPlan:
 
     def teacher(self, wildcards: Wildcards) -> JobSettings:
         dqn = self.dqn(wildcards)
-        return {"dqn": dqn, "env_code": module_digest(ENV_IDS[dqn.env].partition(":")[0])}
+        return {"dqn": dqn, "env_code": module_digest(ENV_IDS[dqn.env])}
 
     def uniform(self, wildcards: Wildcards) -> JobSettings:
         return {"rows": self.datasets[wildcards.dataset].rows}
@@ -91,19 +88,10 @@ class GridworldPlan:
         return teacher | data.model_dump(include={"episodes", "learn", "rows"})
 
     def file(self, wildcards: Wildcards) -> JobSettings:
-        path = self._path_of(wildcards.dataset)
-        return {"path": path, "content": file_digest(path)}
-
-    def check_sources(self) -> None:
-        for name in self.chosen.datasets:
-            if self.datasets[name].file and not (path := self._path_of(name)).is_file():
-                raise InputError(
-                    f"datasets.{name}.file: there is no file {path}. "
-                    "gridworld.data_folder names the folder that holds it."
-                )
-        for name in self.chosen.models:
-            if isinstance(model := self.models[name], SklearnModel):
-                module_digest(model.estimator)
+        name = wildcards.dataset
+        path = self.chosen.data_folder / Path(str(self.datasets[name].file)).expanduser()
+        advice = "gridworld.data_folder names the folder that holds it."
+        return {"path": UserFile(path, f"datasets.{name}.file", advice)}
 
     def recipe(self, wildcards: Wildcards) -> JobSettings:
         from_play = not isinstance(self.datasets[wildcards.dataset], UniformData)
@@ -194,9 +182,6 @@ class GridworldPlan:
     @property
     def _has_teacher(self) -> bool:
         return not all(self.datasets[name].file for name in self.chosen.datasets)
-
-    def _path_of(self, dataset: str) -> Path:
-        return locate(self.chosen.data_folder / Path(str(self.datasets[dataset].file)).expanduser())
 
     def _runs(self, teacher: str) -> Iterator[JobSettings]:
         for size, seed in product(self.chosen.sizes, self.study.seeds):

@@ -5,9 +5,8 @@ from typing import Any
 
 from offshift.assessment.outputs import FILES, refuse_overwriting_inputs
 from offshift.settings.logs import LogStudy
-from offshift.workflow.fingerprint import file_digest
 from offshift.workflow.places import locate
-from offshift.workflow.plan import Wildcards
+from offshift.workflow.plan import UserFile, Wildcards
 
 # Peak memory and minutes for each megabyte of plain CSV, with room to spare.
 _MEMORY_PER_MB = 15
@@ -17,22 +16,20 @@ _PACKING = 5
 
 
 class LogJobs:
-    """Checks that the files exist, and gives each rule only the settings that it uses."""
+    """Gives each rule only the settings that it uses."""
 
     def __init__(self, logs: list[LogStudy], out: str) -> None:
         self._logs = {log.name: log for log in logs}
         self.folder = f"{out}/assess/{{name}}"
         self.targets = [f"{out}/assess/{name}/{file}" for name in self._logs for file in FILES]
         inputs = [locate(path) for log in logs for path in (log.path, log.policy) if path]
-        for path in inputs:
-            file_digest(path)
         # Snakemake deletes a job's outputs before it runs the job.
         for name in self._logs:
             refuse_overwriting_inputs(Path(self.folder.format(name=name)), inputs)
 
     def reading(self, wildcards: Wildcards) -> dict[str, Any]:
         log = self._logs[wildcards.name]
-        return {"log": _tracked(log.path), "format": log.log_format()}
+        return {"log": _tracked(log.path, f"logs.{log.name}.path"), "format": log.log_format()}
 
     def improving(self, wildcards: Wildcards) -> dict[str, Any]:
         return {"gamma": self._logs[wildcards.name].gamma}
@@ -41,7 +38,7 @@ class LogJobs:
         log = self._logs[wildcards.name]
         return {
             "question": log.model_dump(exclude={"name", "path", "policy"}),
-            "policy": log.policy and _tracked(log.policy),
+            "policy": log.policy and _tracked(log.policy, f"logs.{log.name}.policy"),
         }
 
     def memory(self, wildcards: Wildcards) -> float:
@@ -52,9 +49,10 @@ class LogJobs:
 
     def _megabytes(self, wildcards: Wildcards) -> float:
         path = locate(self._logs[wildcards.name].path)
-        size = sum(file.stat().st_size for file in (path.rglob("*") if path.is_dir() else [path]))
+        # A file that a rule has yet to make counts as empty.
+        size = sum(file.stat().st_size for file in [path, *path.rglob("*")] if file.is_file())
         return size / 1e6 * (1 if path.suffix.lower() in {".csv", ".tsv"} else _PACKING)
 
 
-def _tracked(path: str) -> dict[str, str]:
-    return {"path": str(locate(path)), "digest": file_digest(locate(path))}
+def _tracked(path: str, key: str) -> dict[str, UserFile]:
+    return {"path": UserFile(path, key)}

@@ -6,8 +6,8 @@ from itertools import product
 from offshift.errors import InputError
 from offshift.settings.study import Study
 from offshift.settings.warm_start import FROM_LOGS, Init
-from offshift.workflow.fingerprint import file_digest, module_digest
-from offshift.workflow.plan import JobSettings, Wildcards
+from offshift.workflow.fingerprint import module_digest
+from offshift.workflow.plan import JobSettings, UserFile, Wildcards
 
 # The scenario of the starts that use no log.
 NO_LOG = "no_log"
@@ -19,30 +19,15 @@ class TabularPlan:
     out: str
 
     def environment(self, wildcards: Wildcards) -> JobSettings:
-        environment = self.study.environments[wildcards.env]
-        return {"environment": environment, "source": self._source_digest(wildcards.env)}
-
-    def check_sources(self) -> None:
-        """Find every file and module that the branches in `run` need, before any job starts."""
-        study = self.study
-        needed = {
-            "ope": study.ope.envs,
-            "warm_start": [*study.warm_start.envs, *filter(None, [study.warm_start.learn_in])],
-            "calibration": study.calibration.envs,
-        }
-        for env in (env for branch in study.run for env in needed.get(branch, [])):
-            try:
-                self._source_digest(env)
-            except InputError as error:
-                raise InputError(f"environments.{env}: {error}") from None
-
-    def _source_digest(self, env: str) -> str | None:
-        """Follows the user's file, or the module that registers their environment."""
-        environment = self.study.environments[env]
+        environment, key = self.study.environments[wildcards.env], f"environments.{wildcards.env}"
         if environment.file:
-            return file_digest(environment.file)
+            file = UserFile(environment.file, f"{key}.file")
+            return {"environment": environment.model_dump() | {"file": file}}
         module, _, name = str(environment.gymnasium).partition(":")
-        return module_digest(module) if name else None
+        try:
+            return {"environment": environment, "source": module_digest(module) if name else None}
+        except InputError as error:
+            raise InputError(f"{key}: {error}") from None
 
     @property
     def log_megabytes(self) -> float:

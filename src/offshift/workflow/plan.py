@@ -1,59 +1,36 @@
-"""Turn a rule's settings and files into the params of its command."""
+"""What a rule tells its script: the settings of one job."""
 
-import json
-import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-from offshift.workflow.fingerprint import code_digest
-from offshift.workflow.places import PACKAGE, ROOT
+from offshift.workflow.places import locate
 
-SCRIPTS = ROOT / "scripts"
-RUNNER = PACKAGE / "workflow" / "runner.py"
-
-# Snakemake's own types, which this package does not import.
+# Snakemake's own type, which this package does not import.
 Wildcards = Any
-Files = Any
 # The settings that one job gets.
 JobSettings = dict[str, Any]
 
 
-def job(
-    script: str, settings: Callable[[Wildcards], Mapping[str, Any]] | None = None, **fixed: Any
-) -> Callable[[Wildcards], str]:
-    """The param that Snakemake tracks: a job reruns when its settings or its code change.
+class UserFile:
+    """A file or folder that the config's `key` names. Among settings, the script gets its path.
 
-    Args:
-        script: A file of `scripts/`, without its suffix.
-        settings: Gives the settings that depend on the wildcards.
-        fixed: The settings that do not.
+    The job reruns when its content changes, and waits for any rule that makes it.
     """
 
-    def plan(wildcards: Wildcards) -> str:
-        chosen = to_jsonable_python({**fixed, **(settings(wildcards) if settings else {})})
-        code = code_digest(SCRIPTS / f"{script}.py")
-        return json.dumps({"script": script, "code": code, "settings": chosen})
-
-    return plan
+    def __init__(self, path: str | Path, key: str, advice: str = "") -> None:
+        self.path = locate(path)
+        self.missing = f"{key}: there is no file {self.path}. {advice}".strip()
 
 
-def files(wildcards: Wildcards, input: Files, output: Files) -> dict[str, str]:
-    """The param that says where things are. Snakemake does not track one that takes `input`."""
-    names = {
-        "scripts": str(SCRIPTS),
-        "wildcards": dict(wildcards.items()),
-        "input": dict(input.items()),
-        "output": dict(output.items()),
-    }
-    return {"python": sys.executable, "runner": str(RUNNER), "names": json.dumps(names)}
+def as_json(settings: Mapping[str, Any]) -> tuple[JobSettings, list[UserFile]]:
+    """Settings in JSON's own types, and the user's files among them."""
+    files = []
 
+    def path_of(file: UserFile) -> str:
+        files.append(file)
+        return str(file.path)
 
-def command(*, conda: bool) -> str:
-    """The shell command of every rule. Standard input has no length limit, unlike arguments."""
-    python = "python" if conda else "{params.files[python]:q}"
-    return (
-        f"exec {python} -P {{params.files[runner]:q}} $PPID {{log:q}}"
-        " < <(printf '%s\\n' {params.job:q} {params.files[names]:q})"
-    )
+    return to_jsonable_python(settings, fallback=path_of), files

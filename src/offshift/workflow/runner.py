@@ -1,4 +1,4 @@
-"""Run one rule's script: `python -P runner.py PARENT_PID LOG`, with the job on standard input.
+"""Run one rule's script and record what it made: `python -P runner.py PLAN PARENT_PID LOG`.
 
 Snakemake's `script:` costs six times as much a job, reruns on a time stamp and does not log.
 """
@@ -12,51 +12,82 @@ import sys
 import threading
 import time
 import traceback
+from contextlib import suppress
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 from types import SimpleNamespace
-from typing import Any
+
+# Stands until the job ends, since a job that is killed cannot say so.
+_UNFINISHED = "The job was stopped by a signal, a time limit or a lack of memory."
 
 
-def main() -> int:
+def main(plan_file: str, parent: str, log: str) -> int:
     # Collections during imports take a tenth of a short job.
     gc.set_threshold(200_000)
-    threading.Thread(target=_end_with, args=[int(sys.argv[1])], daemon=True).start()
+    threading.Thread(target=_end_with, args=[int(parent)], daemon=True).start()
     _import_package()
     from offshift.errors import InputError
 
-    plan, files = map(json.loads, sys.stdin)
-    terminal = os.fdopen(os.dup(2), "w", buffering=1)
+    failure = Path(plan_file).with_suffix(".failed")
     try:
-        _run(plan, files, Path(sys.argv[2]))
+        _explain(failure, _UNFINISHED, log)
+        _log_to(Path(log))
+        _run(Path(plan_file), started_at=Path(log).stat().st_ctime)
     except InputError as error:
-        message = f"error: {error}"
-    except Exception:
-        message = traceback.format_exc()
+        cause, details = str(error), f"error: {error}"
+    except (Exception, SystemExit) as error:
+        cause, details = f"{type(error).__name__}: {error}", traceback.format_exc()
     else:
+        failure.unlink(missing_ok=True)
         return 0
-    print(message, file=terminal)
-    print(message, file=sys.stderr)
+    _explain(failure, cause, log)
+    sys.stdout.flush()
+    print(details, file=sys.stderr)
     return 1
 
 
-def _run(plan: dict[str, Any], files: dict[str, Any], log_path: Path) -> None:
+def _explain(failure: Path, cause: str, log: str) -> None:
+    """Leave the words with which the run will end."""
+    with suppress(OSError):
+        failure.write_text(json.dumps({"cause": cause, "log": log}))
+
+
+def _log_to(path: Path) -> None:
     from offshift.errors import InputError
-    from offshift.workflow.job import Job
 
     try:
-        with log_path.open("w", encoding="utf-8") as log:
+        with path.open("w") as log:
             os.dup2(log.fileno(), 1)
             os.dup2(log.fileno(), 2)
-            print(json.dumps(plan), file=log)
     except OSError as error:
-        raise InputError(f"{log_path}: cannot be written: {error.strerror}") from error
+        raise InputError(f"{path}: cannot be written: {error.strerror}") from error
+    # Each line reaches the log at once, so that it can be followed and outlasts a kill.
+    sys.stdout = os.fdopen(1, "w", buffering=1, encoding="utf-8", closefd=False)
+
+
+def _run(plan_file: Path, *, started_at: float) -> None:
+    from offshift.workflow.fingerprint import file_digest
+    from offshift.workflow.job import Job
+    from offshift.workflow.places import SCRIPTS
+    from offshift.workflow.records import Plan
+    from offshift.workflow.tracing import OpenedFiles
+
+    stored = json.loads(plan_file.read_bytes())
+    plan = Plan(**stored["plan"])
+    print(json.dumps({"script": plan.script, "code": plan.code, "settings": plan.settings}))
+    read = {path: file_digest(path) for path in plan.reads}
     # A config may name modules in the user's folder. They must not shadow a library.
     sys.path.append(str(Path.cwd()))
-    names = {kind: SimpleNamespace(**files[kind]) for kind in ("input", "output", "wildcards")}
-    script = runpy.run_path(str(Path(files["scripts"], f"{plan['script']}.py")))
-    script["main"](Job(**names, settings=plan["settings"], script=plan["script"]))
-    print(f"cpu_s={time.process_time():.2f} peak_mb={_peak_megabytes():.0f}", flush=True)
+    opened = OpenedFiles()
+    names = (SimpleNamespace(**names) for names in (plan.input, plan.output, plan.wildcards))
+    input, output, wildcards = names
+    script = runpy.run_path(str(SCRIPTS / f"{plan.script}.py"))
+    script["main"](Job(input, output, wildcards, plan.settings, plan.script))
+    unplanned = opened.unplanned(plan, planned_at=stored["planned_at"], started_at=started_at)
+    if not plan_file.exists():
+        sys.exit("A later run has taken this job over.")
+    plan.record(unplanned | read)
+    print(f"cpu_s={time.process_time():.2f} peak_mb={_peak_megabytes():.0f}")
 
 
 def _import_package() -> None:
@@ -81,4 +112,4 @@ def _peak_megabytes() -> float:
 
 if __name__ == "__main__":
     # Tearing PyTorch down takes longer than many jobs do. Every file is closed by now.
-    os._exit(main())
+    os._exit(main(*sys.argv[1:]))

@@ -1,0 +1,206 @@
+"""Join the rules to the records, so that Snakemake reruns every step whose results are stale."""
+
+import atexit
+import os
+import platform
+import sys
+import traceback
+import uuid
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from offshift.errors import InputError
+from offshift.workflow import fingerprint
+from offshift.workflow.ending import failure_lines
+from offshift.workflow.folder import RunFolder
+from offshift.workflow.places import ROOT, RUNNER, SCRIPTS
+from offshift.workflow.plan import JobSettings, Wildcards, as_json
+from offshift.workflow.records import Names, Plan
+
+# Snakemake's own types, which this package does not import.
+Workflow = Any
+Rule = Any
+Files = Any
+
+RUN_VARIABLE = "OFFSHIFT_RUN"
+
+
+@contextmanager
+def stopping_on_errors() -> Iterator[None]:
+    """End the run. Snakemake would instead drop the rule, and trust any files that it had made."""
+    try:
+        yield
+    except InputError as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(2)
+    except Exception:
+        traceback.print_exc()
+        sys.exit(1)
+
+
+@dataclass(frozen=True)
+class Step:
+    """A rule's `job` param. It gives the command that runs one of the rule's jobs."""
+
+    script: str
+    settings: Callable[[Wildcards], Mapping[str, Any]]
+    check: Callable[[Wildcards], None] | None
+    python: str
+    folder: RunFolder
+
+    # Snakemake does not track a param that takes `output`. The records do that instead.
+    def __call__(self, wildcards: Wildcards, output: Files) -> list[str]:
+        return [self.python, "-P", str(RUNNER), str(self.folder.plan_file(output[0]))]
+
+
+class Steps:
+    """The steps of one call of Snakemake."""
+
+    def __init__(self, workflow: Workflow, results: str, *, conda: bool) -> None:
+        self._workflow, self._results, self._conda = workflow, results, conda
+        if workflow.is_main_process:
+            os.environ[RUN_VARIABLE] = uuid.uuid4().hex
+            fingerprint.recall_digests()
+        self._folder = RunFolder(results, os.environ[RUN_VARIABLE])
+        self._begun = False
+        self._made_by_rules: dict[tuple[Any, ...], list[str]] = {}
+        self._plans: dict[str, Plan] = {}
+        self._closing_lines: list[str] = []
+
+    def job(
+        self,
+        script: str,
+        settings: Callable[[Wildcards], Mapping[str, Any]] | None = None,
+        /,
+        *,
+        check: Callable[[Wildcards], None] | None = None,
+        **fixed: Any,
+    ) -> Step:
+        """What a rule runs, and with which settings.
+
+        Args:
+            script: A file of `scripts/`, without its suffix.
+            settings: Gives the settings that depend on the wildcards.
+            check: Raises an InputError if the job cannot work. It is called before any job starts,
+                and only for a stale job, so it may import heavy libraries.
+            fixed: The settings that do not depend on the wildcards.
+        """
+
+        def chosen(wildcards: Wildcards) -> JobSettings:
+            return {**fixed, **(settings(wildcards) if settings else {})}
+
+        python = "python" if self._conda else sys.executable
+        return Step(script, chosen, check, python, self._folder)
+
+    def follow(self, template: Rule) -> None:
+        """Give a log to each rule that uses `template`, and have its jobs checked when planned."""
+        for rule in self._workflow.rules:
+            if rule.shellcmd == template.shellcmd and not rule.log:
+                rule.set_log(self._log_of(rule))
+            if isinstance(step := rule.params.get("job"), Step):
+                rule.set_input(partial(self._consider, rule, step))
+
+    def confirm(self) -> None:
+        """After the last job, refuse results whose code or inputs changed while it ran."""
+        outputs = [str(job.output[0]) for job in self._workflow.dag.jobs if job.output]
+        for plan in filter(None, map(self._plans.get, outputs)):
+            if reason := plan.why_stale():
+                raise InputError(f"The results are not current: {reason}. Run again.")
+
+    def _consider(self, rule: Rule, step: Step, wildcards: Wildcards) -> list[str]:
+        """An input function, since Snakemake calls those before it decides what to run.
+
+        Returns the user's files that some rule makes.
+        """
+        key = (rule.name, *sorted(wildcards.items()))
+        if key not in self._made_by_rules:
+            # Planning asks for the rule's inputs, which calls this again.
+            self._made_by_rules[key] = []
+            with stopping_on_errors():
+                self._begin()
+                if self._workflow.is_main_process:
+                    plan = self._plan(rule, step, wildcards)
+                    self._schedule(plan, step, wildcards)
+                    self._made_by_rules[key] = list(filter(self._has_rule, plan.user_files))
+        return self._made_by_rules[key]
+
+    def _begin(self) -> None:
+        if self._begun:
+            return
+        self._begun = True
+        if not self._workflow.is_main_process:
+            self._folder.follow()
+        elif self._runs_jobs:
+            self._folder.claim()
+            atexit.register(self._end)
+
+    def _end(self) -> None:
+        """At exit, so that these lines come after Snakemake's."""
+        failures = self._folder.failures()
+        self._folder.release()
+        fingerprint.remember_digests()
+        for line in failure_lines(failures):
+            print(line, file=sys.stderr)
+
+    def _plan(self, rule: Rule, step: Step, wildcards: Wildcards) -> Plan:
+        settings, user_files = as_json(step.settings(wildcards))
+        names = dict(wildcards.items())
+        output = rule.expand_output(names)[0]
+        for file in user_files:
+            if not file.path.exists() and not self._has_rule(str(file.path)):
+                raise InputError(file.missing)
+            if file.path.resolve() in [Path(path).resolve() for path in output]:
+                raise InputError(f"{file.path}: this input would be overwritten by the results.")
+        code = [fingerprint.script_code(file) for file in (SCRIPTS / f"{step.script}.py", RUNNER)]
+        software = platform.python_version()
+        if self._conda:
+            software = fingerprint.file_digest(ROOT / "envs" / "offshift.yaml")
+        return Plan(
+            results=self._results,
+            script=step.script,
+            code=fingerprint.digest([software, *(part.digest for part in code)]),
+            code_files=[str(file) for part in code for file in part.files],
+            settings=settings,
+            wildcards=names,
+            input=_by_name(rule.expand_input(names)[0]),
+            output=_by_name(output),
+            user_files=[str(file.path) for file in user_files],
+        )
+
+    def _schedule(self, plan: Plan, step: Step, wildcards: Wildcards) -> None:
+        self._plans[plan.writes[0]] = plan
+        if self._runs_jobs:
+            self._folder.add(plan)
+        if reason := plan.why_stale():
+            # Snakemake then reruns everything downstream, as it does for --forcerun.
+            self._workflow.dag.forcefiles.update(plan.writes)
+            if self._workflow.dryrun and Path(plan.writes[0]).exists():
+                print(reason, file=sys.stderr)
+            # Under conda, the libraries that a check imports need not be installed here.
+            if step.check and self._workflow.executor_plugin and not self._conda:
+                step.check(wildcards)
+
+    @property
+    def _runs_jobs(self) -> bool:
+        """False for a dry run, and for --report, --dag and their like."""
+        return self._workflow.executor_plugin is not None and not self._workflow.dryrun
+
+    def _has_rule(self, path: str) -> bool:
+        return any(rule.is_producer(path) for rule in self._workflow.rules)
+
+    def _log_of(self, rule: Rule) -> str:
+        """Under the rule's name, at its first output's path as far as the last wildcard."""
+        pattern = str(rule.output[0]).removeprefix(f"{self._results}/") if rule.output else ""
+        place = pattern[: pattern.rfind("}") + 1]
+        return Path(self._results, "job_logs", rule.name, place).as_posix() + ".log"
+
+
+def _by_name(files: Files) -> Names:
+    return {
+        name: str(some) if isinstance(some, str) else list(map(str, some))
+        for name, some in files.items()
+    }
