@@ -36,7 +36,7 @@ rule all:
     """Everything that the config's `run` names, and the report."""
     default_target: True
     input:
-        rules.write_report.output,
+        rules.write_report.output.page,
 
 
 for part, results in RESULTS.items():

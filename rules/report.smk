@@ -17,6 +17,7 @@ use rule step as write_report with:
         results=[file for name in study.run for file in RESULTS[name]],
     output:
         page=report(f"{OUT}/report.html", category="Report"),
+        findings=f"{OUT}/findings.txt",
     localrule: True
     params:
         job=job("write_report"),

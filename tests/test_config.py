@@ -30,6 +30,7 @@ def test_every_preset_is_valid_and_differs_from_the_default(preset):
     ("changes", "message"),
     [
         ({"models": {"poly": {"degree": 0}}}, r"models\.poly\.degree: "),
+        ({"learners": {"fqi": {"td_weight": 0}}}, "learners.fqi: .*no loss"),
         ({"seed": 1}, "seed: unknown key"),
         ({"seeds": [1, 1]}, "seeds: lists 1 twice"),
         (

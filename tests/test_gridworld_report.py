@@ -62,3 +62,15 @@ def test_the_answers_are_worked_out_from_the_tables():
 
     assert "costs 20.00 points (95% interval -4.84 to 44.84): mlp wins 90.00%" in gridworld
     assert "saves 75% of the regret of the best start that uses no data (random)" in warm_start
+
+
+def test_a_fit_worse_than_the_mean_is_marked_in_the_tables_and_the_report(finished, built):
+    built.run("all", "--config", "models={mlp: {learning_rate: 10}}")
+
+    scores = pd.read_csv(built.results / "tables/gridworld.csv").dropna(subset="target")
+    assert scores["failed"].tolist() == (scores["r2"] < 0).tolist()
+    assert set(scores.query("failed == True")["model"]) == {"mlp"}
+    for file in ("tables/paper_tables.md", "report.html"):
+        assert "(1 of 1 failed)" in (built.results / file).read_text()
+        assert "failed" not in (finished.results / file).read_text()
+    assert "fits in gridworld.csv failed (mlp)" in (built.results / "report.html").read_text()

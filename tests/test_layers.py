@@ -4,7 +4,18 @@ from checkout import REPOSITORY
 
 PACKAGE = REPOSITORY / "src/offshift"
 LAYERS = [
-    *("errors", "seeds", "files", "parquet", "display", "mdp", "worlds", "settings", "datasets"),
+    *(
+        "errors",
+        "seeds",
+        "progress",
+        "files",
+        "parquet",
+        "display",
+        "mdp",
+        "worlds",
+        "settings",
+        "datasets",
+    ),
     *("readers", "learners", "estimators", "studies", "report", "assessment", "workflow", "cli"),
     *("__main__", "__init__"),
 ]

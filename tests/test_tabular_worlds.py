@@ -157,3 +157,10 @@ def test_a_world_survives_its_file(tmp_path):
     loaded = load_world(tmp_path / "world.npz")
     assert (loaded.gamma, loaded.truth, loaded.mdp.restarts) == (0.5, world.truth, True)
     np.testing.assert_array_equal(loaded.mdp.probability, world.mdp.probability)
+
+
+def test_a_world_drawn_afresh_each_time_is_refused():
+    with pytest.raises(InputError, match="a different world each time"):
+        gymnasium_mdp("FrozenLake-v1", {"map_name": None})
+
+    assert gymnasium_mdp("FrozenLake-v1", {"map_name": None, "desc": ["SF", "HG"]}).shape == (4, 4)

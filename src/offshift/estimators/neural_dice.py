@@ -16,6 +16,7 @@ from offshift.estimators.estimate import Estimate
 from offshift.estimators.lagrangian import Lagrangian, Switches
 from offshift.learners.network import Network, Optimizer, training
 from offshift.mdp.model import Floats
+from offshift.progress import with_progress
 from offshift.settings.ope import NeuralDice
 
 # Long momentum carries the slow direction of a long horizon; a short memory of the gradient's
@@ -48,7 +49,7 @@ def train_neural_dice(
     primal_step = 1 / (1 / settings.look_ahead + switches.alpha_q)
     dual_step = 1 / (1 / settings.look_ahead + switches.alpha_zeta)
     lam, curve = 0.0, np.full(settings.steps, nan)
-    for step in range(settings.steps):
+    for step in with_progress(range(settings.steps), "training"):
         rate = settings.learning_rate * min(1, 2 * (1 - step / settings.steps)) ** 2
         # ζ starts near 1, the behaviour's own weights, and is a square if it must be positive.
         q, root = nu_network.outputs(), zeta_network.outputs() + 1

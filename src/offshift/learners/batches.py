@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
+from offshift.progress import with_progress
 from offshift.settings.networks import Mlp
 
 
@@ -17,7 +18,7 @@ def batch_groups(
         The rows; and for each update, its part of them and its learning rate.
     """
     batch = settings.batch
-    for first in range(0, settings.updates, group):
+    for first in with_progress(range(0, settings.updates, group), "training"):
         updates = [
             (slice(index * batch, (index + 1) * batch), settings.rate_at(update / settings.updates))
             for index, update in enumerate(range(first, min(first + group, settings.updates)))

@@ -34,6 +34,12 @@ def training() -> Iterator[None]:
         torch.set_flush_denormal(False)
 
 
+def require_device(device: str) -> None:
+    kind, _, number = device.partition(":")
+    if kind != "cpu" and int(number or 0) >= getattr(torch, kind).device_count():
+        raise InputError(f"device: {device} was asked for, but PyTorch finds no GPU of that name")
+
+
 class Network:
     """A ReLU perceptron.
 
@@ -42,8 +48,7 @@ class Network:
     """
 
     def __init__(self, sizes: Sequence[int], weights: NDArray[np.float32], device: str = "cpu"):
-        if device.startswith("cuda") and not torch.cuda.is_available():
-            raise InputError(f"device: {device} was asked for, but PyTorch finds no GPU")
+        require_device(device)
         self.sizes = tuple(int(size) for size in sizes)
         self.weights = torch.tensor(weights, device=device)
         self.layers = _split(self.weights, self.sizes)

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from offshift.mdp.exact import policy_values
 from offshift.mdp.model import Flags, Floats, TabularMDP
 from offshift.mdp.sampling import Simulator
+from offshift.progress import with_progress
 from offshift.settings.warm_start import QLearning
 
 # Random numbers are drawn for this many steps at once.
@@ -56,7 +57,7 @@ def q_learning(
     agents = _Agents(mdp, tables, learning_rates.repeat(runs), epsilons.repeat(runs), settings, rng)
     greedy = agents.greedy_actions()
     values, rewards = [_greedy_values(mdp, greedy, settings.gamma)], []
-    for _ in range(settings.checkpoints):
+    for _ in with_progress(range(settings.checkpoints), "Q-learning"):
         agents.advance(settings.steps // settings.checkpoints)
         previous, greedy = greedy, agents.greedy_actions()
         changed = (greedy != previous).any(axis=(1, 2))

@@ -7,6 +7,7 @@ import pandas as pd
 from offshift.display.spread import over_seeds
 from offshift.display.tables import select
 from offshift.settings.warm_start import UNINFORMED
+from offshift.studies.gridworld.paper_tables import failed_fits
 
 
 def answers(tables: Mapping[str, pd.DataFrame]) -> list[str]:
@@ -25,9 +26,9 @@ def answers(tables: Mapping[str, pd.DataFrame]) -> list[str]:
     # Many logs say more than the seeds' few.
     if "ope_error" in tables:
         del writers["ope"]
-    return [
-        line for name, write in writers.items() if name in tables for line in write(tables[name])
-    ]
+    present = [name for name in writers if name in tables]
+    failures = [line for name in present for line in _failures(name, tables[name])]
+    return failures + [line for name in present for line in writers[name](tables[name])]
 
 
 def distribution_gaps(scores: pd.DataFrame, by: list[str]) -> pd.DataFrame:
@@ -45,6 +46,15 @@ def distribution_gaps(scores: pd.DataFrame, by: list[str]) -> pd.DataFrame:
 def points(gap: pd.Series) -> str:
     interval = f" (95% interval {gap['low'] * 100:.2f} to {gap['high'] * 100:.2f})"
     return f"{gap['mean'] * 100:.2f} points{interval if gap['seeds'] > 1 else ' (one seed)'}"
+
+
+def _failures(name: str, scores: pd.DataFrame) -> Iterator[str]:
+    if len(failed := failed_fits(scores)):
+        models = f" ({', '.join(failed['model'].unique())})" if "model" in failed else ""
+        yield (
+            f"{len(failed)} of the {scores['failed'].count()} fits in {name}.csv failed{models}: "
+            "they end worse than predicting the mean, so their scores say nothing of the data."
+        )
 
 
 def _distribution(scores: pd.DataFrame) -> Iterator[str]:

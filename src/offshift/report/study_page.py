@@ -9,6 +9,7 @@ import pandas as pd
 
 from offshift.display.spread import mean_and_sd
 from offshift.display.tables import Table, read_results
+from offshift.files import read_json
 from offshift.report.page import embed_png, render_page
 from offshift.report.study_answers import answers, distribution_gaps, points
 from offshift.studies.gridworld.paper_tables import paper_tables
@@ -33,7 +34,7 @@ CAPTIONS = {
 def study_page(results: Sequence[str], manifest: Mapping[str, Any]) -> str:
     """Show the tables and figures among a study's files."""
     paths = [Path(file) for file in results]
-    tables = {path.stem: read_results(path) for path in paths if path.match("tables/*.csv")}
+    tables = _read_tables(paths)
     figures = [path for path in paths if path.match("figures/*.png")]
     logs = [path.parent.name for path in paths if path.match("assess/*/report.html")]
     return render_page(
@@ -47,6 +48,20 @@ def study_page(results: Sequence[str], manifest: Mapping[str, Any]) -> str:
             name: json.dumps(value, indent=1) for name, value in manifest["settings"].items()
         },
     )
+
+
+def findings(results: Sequence[str]) -> list[str]:
+    """The page's answers, and what each log's assessment found."""
+    paths = [Path(file) for file in results]
+    return answers(_read_tables(paths)) + [
+        f"{path.parent.name}: {' '.join(read_json(path)['findings'])}"
+        for path in paths
+        if path.match("assess/*/summary.json")
+    ]
+
+
+def _read_tables(paths: Sequence[Path]) -> dict[str, pd.DataFrame]:
+    return {path.stem: read_results(path) for path in paths if path.match("tables/*.csv")}
 
 
 def _tables(tables: Mapping[str, pd.DataFrame]) -> Iterator[Table]:

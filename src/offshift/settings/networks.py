@@ -53,3 +53,9 @@ class OfflineQ(Mlp):
     target_every: Count
     td_weight: Annotated[float, Field(ge=0)]
     imitation_weight: Annotated[float, Field(ge=0)]
+
+    @model_validator(mode="after")
+    def _has_a_loss(self) -> "OfflineQ":
+        if not (self.td_weight or self.imitation_weight):
+            raise ValueError("td_weight and imitation_weight are both 0, which leaves no loss")
+        return self

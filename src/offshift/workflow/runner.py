@@ -5,6 +5,7 @@ Snakemake's `script:` costs six times as much a job, reruns on a time stamp and 
 
 import gc
 import json
+import logging
 import os
 import resource
 import runpy
@@ -63,6 +64,8 @@ def _log_to(path: Path) -> None:
         raise InputError(f"{path}: cannot be written: {error.strerror}") from error
     # Each line reaches the log at once, so that it can be followed and outlasts a kill.
     sys.stdout = os.fdopen(1, "w", buffering=1, encoding="utf-8", closefd=False)
+    logging.getLogger("offshift").addHandler(logging.StreamHandler(sys.stdout))
+    logging.getLogger("offshift").setLevel(logging.INFO)
 
 
 def _run(plan_file: Path, *, started_at: float) -> None:

@@ -10,15 +10,38 @@ from offshift.errors import InputError
 from offshift.mdp.build import build_mdp
 from offshift.mdp.model import TabularMDP
 
+# Enough to catch even a choice between two layouts, 99 times in 100.
+_MAKES = 8
+# A world with more states than this is slow to make, and is made only twice.
+_SMALL = 1000
+
+
+def make_repeatably(env_id: str, kwargs: Mapping[str, Any]) -> gymnasium.Env[Any, Any]:
+    """Make an environment, and refuse it if its model is drawn afresh each time."""
+    models = set()
+    for earlier in range(_MAKES):
+        try:
+            made = gymnasium.make(env_id, **kwargs)
+        except (gymnasium.error.Error, ImportError, TypeError, KeyError, ValueError) as error:
+            raise InputError(f"Gymnasium cannot make {env_id}: {error}") from error
+        made.close()
+        start = np.asarray(getattr(made.unwrapped, "initial_state_distrib", []))
+        table = getattr(made.unwrapped, "P", None)
+        models.add(start.tobytes() + repr(table if isinstance(table, dict | list) else []).encode())
+        if earlier and start.size > _SMALL:
+            break
+    if len(models) > 1:
+        raise InputError(
+            f"{env_id} is a different world each time it is made, so no result could be repeated. "
+            "Fix its layout in kwargs, as FrozenLake's desc or map_name does."
+        )
+    return made
+
 
 def gymnasium_mdp(env_id: str, kwargs: Mapping[str, Any] | None = None) -> TabularMDP:
     """Make `Id`, or `module:Id` after importing the module that registers it, and read it."""
-    try:
-        made = gymnasium.make(env_id, **(kwargs or {}))
-    except (gymnasium.error.Error, ImportError, TypeError, KeyError, ValueError) as error:
-        raise InputError(f"Gymnasium cannot make {env_id}: {error}") from error
+    made = make_repeatably(env_id, kwargs or {})
     env: Any = made.unwrapped
-    made.close()
     for attribute, content in (
         ("P", "P[state][action] = [(probability, next state, reward, terminated), ...]"),
         ("initial_state_distrib", "the probability of starting in each state"),

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from offshift.files import Row
 from offshift.learners.network import Optimizer, training
 from offshift.learners.q_update import q_update, td_targets
+from offshift.progress import with_progress
 from offshift.settings.networks import Dqn
 from offshift.studies.gridworld.board_network import BoardNetwork
 from offshift.worlds.gridworld import ACTIONS, GOAL_REWARD, Board, States
@@ -111,7 +112,7 @@ def train_dqn(
     learner, steps = ReplayLearner(model, settings, rng), play(model, settings, rng)
     curve: list[Row] = []
     episodes, progress = 0, 0.0
-    for point in range(1, CURVE_POINTS + 1):
+    for point in with_progress(range(1, CURVE_POINTS + 1), "training"):
         games, wins, paid = 0, 0, 0.0
         while progress < point / CURVE_POINTS:
             step = next(steps)

@@ -18,8 +18,15 @@ def paper_tables(scores: pd.DataFrame) -> list[Table]:
     return [table for table in tables if table.rows]
 
 
+def failed_fits(scores: pd.DataFrame) -> pd.DataFrame:
+    """The rows of fits that ended worse than predicting the mean."""
+    return scores[scores["failed"].eq(True)] if "failed" in scores else scores[:0]
+
+
 def _cell(rows: pd.DataFrame, published: float | None = None, metric: str = "win_rate") -> str:
     ours = mean_and_sd(rows[metric], 100 if metric == "win_rate" else 1)
+    if failed := len(failed_fits(rows)):
+        ours += f" ({failed} of {len(rows)} failed)"
     return ours if published is None else f"{ours} [{published:g}]"
 
 

@@ -67,7 +67,10 @@ def value_table(board: Board, predict: Predictor) -> Scores:
 
 
 def _errors(board: Board, target: Target, values: Scores) -> Row:
-    """On the rows that were fitted, as in the paper: there is no held-out set."""
+    """On the rows that were fitted, as in the paper: there is no held-out set.
+
+    A fit has failed if predicting the mean would have done better.
+    """
     sums = np.zeros(4)
     for states, block in target.blocks():
         actual = block.astype(np.float64)
@@ -76,4 +79,5 @@ def _errors(board: Board, target: Target, values: Scores) -> Row:
     rows, total, squares, error = sums
     spread = squares - total**2 / rows
     r2 = 1 - error / spread if spread > 0 else None
-    return {"rows": int(rows), "rmse": np.sqrt(error / rows), "r2": r2}
+    failed = r2 is not None and bool(r2 < 0)
+    return {"rows": int(rows), "rmse": np.sqrt(error / rows), "r2": r2, "failed": failed}
