@@ -8,6 +8,7 @@ from offshift.errors import InputError
 from offshift.readers.environments import build_world
 from offshift.settings.ope import Environment
 from offshift.worlds.tabular import load_world, save_world
+from offshift.worlds.toy_text import gymnasium_mdp
 
 # From "a", "go" reaches "b" or stays, evenly. From "b" it pays 4 or 8, evenly, and ends.
 # V(b) = 6, and at gamma 0.5, V(a) = 0.25 V(a) + 0.25 * 6 = 2.
