@@ -1,17 +1,19 @@
 from pathlib import Path
 
+from offshift.workflow.config_files import check_yaml
+from offshift.workflow.ending import stopping_on_errors
 from snakemake.utils import min_version
 
 min_version("9.27")
 
+with stopping_on_errors():
 
-configfile: Path(workflow.basedir, "config.yaml")
+    configfile: check_yaml(Path(workflow.basedir, "config.yaml"))
 
+    # With an installed workflow, the working folder has a config of its own.
+    if Path("config.yaml").exists() and not Path.cwd().samefile(workflow.basedir):
 
-# With an installed workflow, the working folder has a config of its own.
-if Path("config.yaml").exists() and not Path.cwd().samefile(workflow.basedir):
-
-    configfile: "config.yaml"
+        configfile: check_yaml("config.yaml")
 
 
 include: "rules/common.smk"

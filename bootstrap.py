@@ -15,7 +15,7 @@ ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 PYTHON = VENV / "bin" / "python"
 TASKS = {
-    "all": ("requirements.txt", ["snakemake", "all", "--cores", "all"]),
+    "all": ("requirements.txt", ["offshift", "run", "all"]),
     "test": ("requirements-dev.txt", ["pytest"]),
 }
 

@@ -1,11 +1,13 @@
 import sys
+from functools import partial
 from pathlib import Path
 
 from offshift.settings.base import NAME_PATTERN
 from offshift.settings.study import load_study
+from offshift.workflow import checks
 from offshift.workflow.folder import results_folder
 from offshift.workflow.resources import need
-from offshift.workflow.steps import RUN_VARIABLE, Steps, stopping_on_errors
+from offshift.workflow.steps import RUN_VARIABLE, Steps
 from snakemake.settings.types import DeploymentMethod
 
 sys.path.append(str(Path.cwd()))
@@ -43,4 +45,4 @@ rule step:
 
 onsuccess:
     with stopping_on_errors():
-        steps.confirm()
+        steps.confirm(rules.write_report.output)

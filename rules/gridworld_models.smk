@@ -53,7 +53,7 @@ use rule step as fit_regressor with:
         mem_mb=need(needs.regressor_memory),
         runtime=need(needs.fit_minutes),
     params:
-        job=job("fit_regressor", grid.model),
+        job=job("fit_regressor", grid.model, check=partial(checks.check_regressor, grid)),
 
 
 use rule step as fit_learner with:

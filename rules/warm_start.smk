@@ -1,4 +1,5 @@
 warm = study.warm_start
+tables_fit = partial(checks.check_warm_start, tabular)
 RESULTS["warm_start"] = [f"{OUT}/tables/warm_start.csv", f"{OUT}/figures/warm_start.png"]
 RESULTS["warm_start"] += [
     f"{OUT}/tables/warm_start_sweep.csv",
@@ -42,6 +43,7 @@ use rule step as tune_q_learning with:
     params:
         job=job(
             "tune_q_learning",
+            check=tables_fit,
             **warm.model_dump(include={"q_learning", "learning_rates", "epsilons", "seed"}),
         ),
 
@@ -61,7 +63,9 @@ use rule step as run_q_learning with:
         runtime=need(20),
     params:
         job=job(
-            "run_q_learning", **warm.model_dump(include={"q_learning", "runs", "seed", "learn_in"})
+            "run_q_learning",
+            check=tables_fit,
+            **warm.model_dump(include={"q_learning", "runs", "seed", "learn_in"}),
         ),
 
 

@@ -13,4 +13,6 @@ use rule step as build_world with:
         mem_mb=need(1000),
         runtime=need(2),
     params:
-        job=job("build_world", tabular.environment),
+        job=job(
+            "build_world", tabular.environment, check=partial(checks.check_environment, tabular)
+        ),

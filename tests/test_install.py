@@ -60,12 +60,14 @@ def test_init_keeps_an_existing_config(tmp_path, monkeypatch, capsys):
 
 def test_run_lays_files_over_a_preset_and_finds_bundled_profiles(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    (tmp_path / "a.yaml").write_text("seeds: [1]")
 
     words = snakemake_arguments(["quick", "-n", "--configfile", "a.yaml", "--profile", "slurm"])
 
     configs = ["--configfile", str(REPOSITORY / "configs/quick.yaml"), "a.yaml"]
     profile = ["--profile", str(REPOSITORY / "profiles/slurm")]
-    assert words == [*configs, *profile, "--snakefile", str(REPOSITORY / "Snakefile"), "-n"]
+    snakefile = ["--snakefile", str(REPOSITORY / "Snakefile")]
+    assert words == [*configs, *profile, "--logger", "offshift", *snakefile, "-n"]
 
 
 @pytest.mark.parametrize(("word", "message"), [("quik", "The presets are"), ("a.yaml", "no such")])

@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 from offshift.errors import InputError
+from offshift.workflow.config_files import check_yaml
 from offshift.workflow.places import ROOT
 
 _PRESETS = {path.stem: path for path in sorted((ROOT / "configs").glob("*.yaml"))}
@@ -36,7 +37,10 @@ def snakemake_arguments(words: list[str]) -> list[str]:
         "--configfile", "--configfiles", nargs="+", action="extend", default=configs
     )
     parser.add_argument("--profile", action="append", default=[])
+    parser.add_argument("--logger", default="offshift")
     ours, others = parser.parse_known_args(words)
+    for file in ours.configfile:
+        check_yaml(file)
     options = ["--configfile", *ours.configfile] if ours.configfile else []
     for profile in ours.profile:
         bundled = ROOT / "profiles" / profile
@@ -44,6 +48,7 @@ def snakemake_arguments(words: list[str]) -> list[str]:
         options += ["--profile", str(bundled) if use_ours else profile]
     if not ours.profile:
         options += ["--cores", "all"]
+    options += ["--logger", ours.logger]
     # An option with one value comes last, so that a target after it is not read as a config.
     return [*options, "--snakefile", str(ROOT / "Snakefile"), *others]
 

@@ -12,7 +12,7 @@ from offshift.worlds.tabular import World
 
 def build_world(environment: Environment) -> World:
     """Read the model and solve it. An optimal target is that of one episode, as in the thesis."""
-    episodic, gamma = _read_model(environment), environment.gamma
+    episodic, gamma = read_model(environment), environment.gamma
     mdp = replace(episodic, restarts=environment.restarts)
     given = npz_policy(str(environment.file), mdp) if environment.target == "file" else None
     try:
@@ -22,7 +22,7 @@ def build_world(environment: Environment) -> World:
         raise InputError(f"{environment.gymnasium or environment.file}: {error}") from error
 
 
-def _read_model(environment: Environment) -> TabularMDP:
+def read_model(environment: Environment) -> TabularMDP:
     # Gymnasium and pandas each take longer to import than this job takes to run.
     if environment.file is None:
         from offshift.worlds.toy_text import gymnasium_mdp

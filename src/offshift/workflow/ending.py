@@ -1,8 +1,32 @@
-"""The last lines of a run."""
+"""How a run ends: with its findings, or with the cause of its failure."""
 
+import sys
+import traceback
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from offshift.errors import InputError
 
 _MOST_CAUSES = 5
+
+
+@contextmanager
+def stopping_on_errors() -> Iterator[None]:
+    """End the run. Snakemake would instead drop the rule, and trust any files that it had made."""
+    try:
+        yield
+    except InputError as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(2)
+    except Exception:
+        traceback.print_exc()
+        sys.exit(1)
+
+
+def finding_lines(findings: str, report: str) -> list[str]:
+    found = Path(findings).read_text(encoding="utf-8").splitlines()
+    return ["", *(f"- {line}" for line in found), f"Report: {report}"]
 
 
 def failure_lines(failures: Sequence[Mapping[str, str]]) -> Iterator[str]:

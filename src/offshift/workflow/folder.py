@@ -36,35 +36,35 @@ class RunFolder:
 
     def __init__(self, results: str, run: str) -> None:
         self._results = results
-        self._path = Path(results, STATE, f"run-{run}")
+        self.path = Path(results, STATE, f"run-{run}")
 
     def claim(self) -> None:
         """Keep other runs out of the results, and stop the jobs that a killed one left behind."""
-        self._created = [folder for folder in self._path.parents if not folder.exists()]
+        self._created = [folder for folder in self.path.parents if not folder.exists()]
         try:
             self._lock = _lock(self._results)
-            abandoned = list(self._path.parent.glob("run-*"))
+            abandoned = list(self.path.parent.glob("run-*"))
             for folder in abandoned:
                 shutil.rmtree(folder, ignore_errors=True)
-            self._path.mkdir()
+            self.path.mkdir()
         except OSError as error:
             raise InputError(f"{self._results}: cannot be written: {error.strerror}") from None
-        self._claimed_at = self._path.stat().st_ctime
+        self._claimed_at = self.path.stat().st_ctime
         if abandoned:
             time.sleep(2 * _LOOK_SECONDS)
 
     def release(self) -> None:
-        shutil.rmtree(self._path, ignore_errors=True)
+        shutil.rmtree(self.path, ignore_errors=True)
         # A run that was refused before any job leaves no empty folders.
-        if self._created and not self._path.with_name("records").exists():
-            self._path.with_name("lock").unlink(missing_ok=True)
+        if self._created and not self.path.with_name("records").exists():
+            self.path.with_name("lock").unlink(missing_ok=True)
         self._lock.release()
         with suppress(OSError):
             for folder in self._created:
                 folder.rmdir()
 
     def plan_file(self, first_output: str) -> Path:
-        return self._path / f"{digest([first_output])}.json"
+        return self.path / f"{digest([first_output])}.json"
 
     def add(self, plan: Plan) -> None:
         stored = {"plan": asdict(plan), "planned_at": self._claimed_at}
@@ -75,17 +75,17 @@ class RunFolder:
 
     def failures(self) -> list[dict[str, str]]:
         """The `cause` and `log` of each job that began and did not finish, earliest first."""
-        files = sorted(self._path.glob("*.failed"), key=os.path.getmtime)
+        files = sorted(self.path.glob("*.failed"), key=os.path.getmtime)
         return [json.loads(text) for file in files if (text := file.read_text())]
 
     def follow(self) -> None:
         """In a job on a cluster: end as soon as the run does, without touching any output."""
-        if not self._path.exists():
+        if not self.path.exists():
             raise InputError("The run that submitted this job has ended.")
         threading.Thread(target=self._exit_when_gone, daemon=True).start()
 
     def _exit_when_gone(self) -> None:
-        while self._path.exists():
+        while self.path.exists():
             time.sleep(_LOOK_SECONDS)
         os._exit(1)
 

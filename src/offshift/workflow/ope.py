@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from itertools import product
 
-from offshift.errors import InputError
+from offshift.errors import naming
 from offshift.settings.study import Study
 from offshift.settings.warm_start import FROM_LOGS, Init
 from offshift.workflow.fingerprint import module_digest
@@ -24,10 +24,8 @@ class TabularPlan:
             file = UserFile(environment.file, f"{key}.file")
             return {"environment": environment.model_dump() | {"file": file}}
         module, _, name = str(environment.gymnasium).partition(":")
-        try:
+        with naming(key):
             return {"environment": environment, "source": module_digest(module) if name else None}
-        except InputError as error:
-            raise InputError(f"{key}: {error}") from None
 
     @property
     def log_megabytes(self) -> float:

@@ -4,19 +4,18 @@ import atexit
 import os
 import platform
 import sys
-import traceback
 import uuid
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from offshift.errors import InputError
+from offshift.errors import InputError, naming
 from offshift.workflow import fingerprint
-from offshift.workflow.ending import failure_lines
+from offshift.workflow.ending import failure_lines, finding_lines, stopping_on_errors
 from offshift.workflow.folder import RunFolder
+from offshift.workflow.machine import check_networks
 from offshift.workflow.places import ROOT, RUNNER, SCRIPTS
 from offshift.workflow.plan import JobSettings, Wildcards, as_json
 from offshift.workflow.records import Names, Plan
@@ -27,19 +26,6 @@ Rule = Any
 Files = Any
 
 RUN_VARIABLE = "OFFSHIFT_RUN"
-
-
-@contextmanager
-def stopping_on_errors() -> Iterator[None]:
-    """End the run. Snakemake would instead drop the rule, and trust any files that it had made."""
-    try:
-        yield
-    except InputError as error:
-        print(f"error: {error}", file=sys.stderr)
-        sys.exit(2)
-    except Exception:
-        traceback.print_exc()
-        sys.exit(1)
 
 
 @dataclass(frozen=True)
@@ -69,7 +55,7 @@ class Steps:
         self._begun = False
         self._made_by_rules: dict[tuple[Any, ...], list[str]] = {}
         self._plans: dict[str, Plan] = {}
-        self._closing_lines: list[str] = []
+        self._findings: list[str] = []
 
     def job(
         self,
@@ -103,13 +89,17 @@ class Steps:
                 rule.set_log(self._log_of(rule))
             if isinstance(step := rule.params.get("job"), Step):
                 rule.set_input(partial(self._consider, rule, step))
+            else:
+                rule.set_input(self._begin)
 
-    def confirm(self) -> None:
+    def confirm(self, report: Files) -> None:
         """After the last job, refuse results whose code or inputs changed while it ran."""
         outputs = [str(job.output[0]) for job in self._workflow.dag.jobs if job.output]
         for plan in filter(None, map(self._plans.get, outputs)):
             if reason := plan.why_stale():
                 raise InputError(f"The results are not current: {reason}. Run again.")
+        if report.page in outputs:
+            self._findings = finding_lines(report.findings, report.page)
 
     def _consider(self, rule: Rule, step: Step, wildcards: Wildcards) -> list[str]:
         """An input function, since Snakemake calls those before it decides what to run.
@@ -120,30 +110,40 @@ class Steps:
         if key not in self._made_by_rules:
             # Planning asks for the rule's inputs, which calls this again.
             self._made_by_rules[key] = []
-            with stopping_on_errors():
-                self._begin()
-                if self._workflow.is_main_process:
+            self._begin(wildcards)
+            if self._workflow.is_main_process:
+                with stopping_on_errors():
                     plan = self._plan(rule, step, wildcards)
                     self._schedule(plan, step, wildcards)
                     self._made_by_rules[key] = list(filter(self._has_rule, plan.user_files))
         return self._made_by_rules[key]
 
-    def _begin(self) -> None:
-        if self._begun:
-            return
-        self._begun = True
-        if not self._workflow.is_main_process:
-            self._folder.follow()
-        elif self._runs_jobs:
-            self._folder.claim()
-            atexit.register(self._end)
+    def _begin(self, wildcards: Wildcards) -> list[str]:
+        """An input function too, since only then is it known whether this call will run jobs."""
+        if not self._begun:
+            self._begun = True
+            with stopping_on_errors():
+                if not self._workflow.is_main_process:
+                    self._folder.follow()
+                elif self._runs_jobs:
+                    self._folder.claim()
+                    atexit.register(self._end)
+                    self._brief_profile()
+        return []
+
+    def _brief_profile(self) -> None:
+        """Tell the commands of `profiles/cluster` where they, this Python and this run are."""
+        if cancel := getattr(self._workflow.executor_settings, "cancel_cmd", None):
+            os.environ["OFFSHIFT_PROFILE"] = str(Path(cancel).absolute().parent)
+            os.environ["OFFSHIFT_PYTHON"] = sys.executable
+            os.environ["OFFSHIFT_RUN_FOLDER"] = str(self._folder.path.absolute())
 
     def _end(self) -> None:
         """At exit, so that these lines come after Snakemake's."""
         failures = self._folder.failures()
         self._folder.release()
         fingerprint.remember_digests()
-        for line in failure_lines(failures):
+        for line in [*self._findings, *failure_lines(failures)]:
             print(line, file=sys.stderr)
 
     def _plan(self, rule: Rule, step: Step, wildcards: Wildcards) -> Plan:
@@ -181,13 +181,24 @@ class Steps:
             if self._workflow.dryrun and Path(plan.writes[0]).exists():
                 print(reason, file=sys.stderr)
             # Under conda, the libraries that a check imports need not be installed here.
-            if step.check and self._workflow.executor_plugin and not self._conda:
-                step.check(wildcards)
+            if self._workflow.executor_plugin and not self._conda:
+                if step.check:
+                    step.check(wildcards)
+                if self._is_local:
+                    with naming(plan.writes[0]):
+                        check_networks(plan.settings)
 
     @property
     def _runs_jobs(self) -> bool:
         """False for a dry run, and for --report, --dag and their like."""
         return self._workflow.executor_plugin is not None and not self._workflow.dryrun
+
+    @property
+    def _is_local(self) -> bool:
+        """A dry run has no executor to ask, but a cluster's profile limits the jobs."""
+        if self._workflow.dryrun:
+            return self._workflow.resource_settings.nodes is None
+        return bool(self._workflow.local_exec)
 
     def _has_rule(self, path: str) -> bool:
         return any(rule.is_producer(path) for rule in self._workflow.rules)

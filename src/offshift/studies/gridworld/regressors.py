@@ -25,13 +25,9 @@ def fit_regressor(
 ) -> Predictor:
     """Fit the class that a dotted name gives, seeding any `random_state` left unset."""
     states, values = examples
-    if len(states) * features.width > MAX_INPUT_NUMBERS:
-        raise InputError(
-            f"{estimator}: {len(states):,} rows of {features.kind} features are too many. "
-            f"Set max_rows to at most {MAX_INPUT_NUMBERS // features.width:,}."
-        )
+    require_room(len(states), features)
+    regressor = make_regressor(estimator, arguments)
     try:
-        regressor = pkgutil.resolve_name(estimator)(**arguments)
         unseeded = [
             name
             for name, value in regressor.get_params().items()
@@ -47,3 +43,22 @@ def fit_regressor(
         return np.concatenate([np.ravel(regressor.predict(features.dense(x))) for x in chunks])
 
     return predict
+
+
+def make_regressor(estimator: str, arguments: Mapping[str, Any]) -> Any:
+    try:
+        regressor = pkgutil.resolve_name(estimator)(**arguments)
+    except (ImportError, AttributeError, TypeError, ValueError) as error:
+        raise InputError(f"{estimator} cannot be fitted: {error}") from error
+    for method in ("get_params", "set_params", "fit", "predict"):
+        if not hasattr(regressor, method):
+            raise InputError(f"{estimator} cannot be fitted: it has no `{method}`")
+    return regressor
+
+
+def require_room(rows: int, features: Features) -> None:
+    if rows * features.width > MAX_INPUT_NUMBERS:
+        raise InputError(
+            f"{rows:,} rows of {features.kind} features are too many for a regressor. "
+            f"Set max_rows to at most {MAX_INPUT_NUMBERS // features.width:,}."
+        )

@@ -49,14 +49,18 @@ def learn(
     rng: np.random.Generator,
 ) -> Curves:
     """Run one group for each point, which names an `init`, a `learning_rate` and an `epsilon`."""
-    if (entries := sum(tables[point["init"]].size for point in points)) > MOST_ENTRIES:
+    require_room(sum(tables[point["init"]].size for point in points))
+    starts = np.stack([tables[point["init"]] for point in points])
+    rates, epsilons = np.array([(point["learning_rate"], point["epsilon"]) for point in points]).T
+    return q_learning(mdp, starts, rates, epsilons, settings, rng)
+
+
+def require_room(entries: int) -> None:
+    if entries > MOST_ENTRIES:
         raise InputError(
             f"warm_start: the runs' Q tables would hold {entries:,} values, and the limit is "
             f"{MOST_ENTRIES:,}. Use fewer runs or a smaller grid."
         )
-    starts = np.stack([tables[point["init"]] for point in points])
-    rates, epsilons = np.array([(point["learning_rate"], point["epsilon"]) for point in points]).T
-    return q_learning(mdp, starts, rates, epsilons, settings, rng)
 
 
 def _rounded_regret(row: Row) -> float:
