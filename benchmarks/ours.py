@@ -11,19 +11,21 @@ import pandas as pd
 import task as shared
 from task import BOARD, GAMMA, q_win_rate, serve, timed, value_win_rate
 
+from offshift.datasets.dataset import Dataset
 from offshift.datasets.empirical import count_log
 from offshift.datasets.rollouts import logging_player
 from offshift.datasets.transitions import Transitions
 from offshift.estimators.dice import dice_estimate
+from offshift.learners.offline_q import fit_cql
 from offshift.learners.q_learning import q_learning as run_q_learning
 from offshift.mdp.exact import optimal_policy, policy_value
 from offshift.parquet import read_parquet, take
 from offshift.settings.networks import Dqn, Mlp, OfflineQ
 from offshift.settings.warm_start import QLearning
-from offshift.studies.gridworld.dqn import train_dqn
-from offshift.studies.gridworld.offline_q import fit_offline_q
 from offshift.studies.gridworld.q_rows import states_of
+from offshift.studies.gridworld.teacher import train_on_board
 from offshift.studies.gridworld.value_mlp import fit_mlp
+from offshift.worlds.gridworld_features import Features
 from offshift.worlds.toy_text import gymnasium_mdp
 
 # Updates to try, for the time to win 99%.
@@ -83,8 +85,8 @@ def prepare(task, transitions, targets):
 
 def dqn(task, **changes):
     settings = Dqn(**task.settings("dqn") | changes)
-    seconds, (model, _) = timed(lambda: train_dqn(BOARD, settings, task.rng))
-    yield seconds, q_win_rate(model)
+    seconds, (model, _) = timed(lambda: train_on_board(BOARD, settings, task.rng))
+    yield seconds, q_win_rate(model.q_values)
 
 
 def dqn_to_goal(task):
@@ -93,9 +95,12 @@ def dqn_to_goal(task):
 
 
 def offline(task, name):
-    moves, settings = task.arrays("moves"), OfflineQ(**task.settings(name))
-    seconds, model = timed(lambda: fit_offline_q(BOARD, moves, settings, GAMMA, task.rng))
-    yield seconds, q_win_rate(model)
+    settings = task.settings(name)
+    features = Features(BOARD, settings.pop("features"))
+    data = Dataset(Transitions(**task.arrays("moves")), features, 4, GAMMA)
+    del settings["max_rows"]
+    seconds, model = timed(lambda: fit_cql(data, rng=task.rng, **settings))
+    yield seconds, q_win_rate(model.q_values)
 
 
 fqi, cql = partial(offline, name="fqi"), partial(offline, name="cql")

@@ -11,7 +11,7 @@ from d3rlpy.models import VectorEncoderFactory
 from d3rlpy.optimizers import AdamWFactory, CosineAnnealingLRFactory
 from task import BOARD, GAMMA, q_win_rate, serve, timed
 
-from offshift.studies.gridworld.features import Features
+from offshift.worlds.gridworld_features import Features
 
 # Updates to try for FQE, and the best settings found for it (docs/benchmarks.md).
 FQE_BUDGETS = (500, 1000, 2000, 4000)
@@ -66,7 +66,7 @@ def offline(task, name):
     ).create()
 
     def observe(states):
-        return features.dense(states).astype(np.float32)
+        return features.observations(states)
 
     dataset = _dataset(task.arrays("moves"), lambda codes: observe(BOARD.decode(codes)))
     seconds = _train(algorithm, dataset, chosen["updates"])

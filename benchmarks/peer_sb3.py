@@ -7,8 +7,8 @@ from stable_baselines3 import DQN
 from stable_baselines3.common.vec_env import VecEnv
 from task import BOARD, q_win_rate, serve, timed
 
-from offshift.studies.gridworld.features import Features
 from offshift.worlds.gridworld import is_live, rewards
+from offshift.worlds.gridworld_features import Features
 
 # Updates to try for the time to win 99%, and the best settings found for it (docs/benchmarks.md).
 BUDGETS = (2800, 3400, 4000, 4800, 5600)
@@ -28,7 +28,7 @@ class Boards(VecEnv):
         super().__init__(count, spaces.Box(0, 1, (features.width,)), spaces.Discrete(4))
 
     def observe(self, states):
-        return self.features.dense(states).astype(np.float32)
+        return self.features.observations(states)
 
     def reset(self):
         self.states = BOARD.random_starts(self.num_envs, self.rng)

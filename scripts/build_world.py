@@ -1,11 +1,16 @@
-"""Read a model, choose the target policy and find its exact value."""
+"""List a world if it can be. For one table, also choose the target policy and value it."""
 
-from offshift.readers.environments import build_world
+from offshift.files import save_arrays
+from offshift.readers.environments import evaluation_task, read_world
 from offshift.settings.ope import Environment
 from offshift.workflow.job import Job
-from offshift.worlds.tabular import save_world
+from offshift.worlds.table_world import TableWorld
+from offshift.worlds.world_file import world_arrays
 
 
 def main(job: Job) -> None:
-    world = build_world(Environment(**job.settings["environment"]))
-    save_world(job.output.world, world, settings=job.settings)
+    environment = Environment(**job.settings["environment"])
+    world = read_world(environment)
+    print(world)
+    task = evaluation_task(environment, world).to_arrays() if isinstance(world, TableWorld) else {}
+    save_arrays(job.output.world, {**world_arrays(world), **task}, settings=job.settings)

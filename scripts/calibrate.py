@@ -5,7 +5,7 @@ from offshift.estimators.scoring import Estimators, calibrate
 from offshift.files import save_rows
 from offshift.seeds import generator
 from offshift.workflow.job import Job
-from offshift.worlds.tabular import load_world
+from offshift.worlds.evaluation_task import load_task
 
 
 def main(job: Job) -> None:
@@ -14,15 +14,15 @@ def main(job: Job) -> None:
         int(job.wildcards.episodes),
         float(job.wildcards.alpha),
     )
-    world, rollouts = load_world(job.input.world), job.settings["rollouts"]
+    task, rollouts = load_task(job.input.world), job.settings["rollouts"]
     player = logging_player(
-        world.mdp, world.target, rollouts["epsilon"], alpha, propensities=rollouts["propensities"]
+        task.mdp, task.target, rollouts["epsilon"], alpha, propensities=rollouts["propensities"]
     )
     rng = generator(job.settings["seed"], "calibrate", env, episodes, alpha)
     logs = (
         player.episodes(episodes, rollouts["steps"], rng) for _ in range(job.settings["datasets"])
     )
-    scores = calibrate(Estimators(world, job.settings["baselines"]), logs)
+    scores = calibrate(Estimators(task, job.settings["baselines"]), logs)
     rows = [
         {"env": env, "estimator": name, "episodes": episodes, "alpha": alpha} | score
         for name, score in scores.items()

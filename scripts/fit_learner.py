@@ -1,18 +1,18 @@
 """Learn a policy from transitions alone."""
 
 from offshift.files import save_arrays
-from offshift.parquet import read_sample
-from offshift.settings.networks import OfflineQ
-from offshift.studies.gridworld.offline_q import COLUMNS, fit_offline_q
+from offshift.learners.learner import fit
+from offshift.studies.gridworld.bridge import action_table, sample_dataset
 from offshift.workflow.job import Job
 from offshift.worlds.gridworld import Board
-from offshift.worlds.gridworld_exact import greedy_policy
+from offshift.worlds.gridworld_features import Features
 
 
 def main(job: Job) -> None:
-    board, learner = Board(int(job.wildcards.size)), OfflineQ(**job.settings["learner"])
-    rng = job.rng("size", "dataset")
-    transitions = read_sample(job.input.transitions, COLUMNS, learner.max_rows, rng)
-    model = fit_offline_q(board, transitions, learner, job.settings["gamma"], rng)
-    save_arrays(job.output.weights, model.to_arrays(), settings=job.settings)
-    save_arrays(job.output.policy, {"policy": greedy_policy(board, model)}, settings=job.settings)
+    settings, rng = job.settings, job.rng("size", "dataset")
+    features = Features(Board(int(job.wildcards.size)), settings["features"])
+    path = job.input.transitions
+    data = sample_dataset(path, features, settings["gamma"], settings["max_rows"], rng)
+    policy = fit(data, settings["function"], rng, **settings["training"] | settings["arguments"])
+    policy.save(job.output.weights, settings)
+    save_arrays(job.output.policy, {"policy": action_table(features, policy)}, settings=settings)

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from offshift.studies.gridworld.features import Features
 from offshift.studies.gridworld.regressors import fit_regressor
 from offshift.studies.gridworld.value_models import Predictor, Target
 from offshift.workflow.fitting import run_fit
 from offshift.workflow.job import Job
 from offshift.worlds.gridworld import Board
+from offshift.worlds.gridworld_features import Features
 
 
 def main(job: Job) -> None:

@@ -6,13 +6,13 @@ from offshift.files import save_arrays
 from offshift.seeds import generator
 from offshift.studies.warm_start.start_tables import Logs, StartMaker
 from offshift.workflow.job import Job
-from offshift.worlds.tabular import load_world
+from offshift.worlds.evaluation_task import load_task
 
 
 def main(job: Job) -> None:
     settings = job.settings
     maker = StartMaker(
-        load_world(job.input.world), load_world(job.input.online).mdp, settings["gamma"]
+        load_task(job.input.world), load_task(job.input.online).mdp, settings["gamma"]
     )
     arrays = {"inits": np.array(settings["inits"]), "optimum": np.array(maker.optimum)}
     logs = Logs(**settings["logs"]) if "logs" in settings else None

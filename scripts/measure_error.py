@@ -5,14 +5,14 @@ from offshift.estimators.scoring import Estimators, calibrate
 from offshift.files import save_rows
 from offshift.seeds import generator
 from offshift.workflow.job import Job
-from offshift.worlds.tabular import load_world
+from offshift.worlds.evaluation_task import load_task
 
 
 def main(job: Job) -> None:
-    world, rollouts = load_world(job.input.world), job.settings["rollouts"]
+    task, rollouts = load_task(job.input.world), job.settings["rollouts"]
     player = logging_player(
-        world.mdp,
-        world.target,
+        task.mdp,
+        task.target,
         rollouts["epsilon"],
         rollouts["alpha"],
         propensities=rollouts["propensities"],
@@ -23,6 +23,6 @@ def main(job: Job) -> None:
         )
         for dataset in range(job.settings["datasets"])
     )
-    scores = calibrate(Estimators(world, job.settings["baselines"]), logs)
+    scores = calibrate(Estimators(task, job.settings["baselines"]), logs)
     rows = [{"env": job.wildcards.env, "estimator": name} | score for name, score in scores.items()]
     save_rows(job.output.rows, rows, settings=job.settings)

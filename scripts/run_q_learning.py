@@ -5,7 +5,7 @@ from offshift.seeds import generator
 from offshift.settings.warm_start import QLearning
 from offshift.studies.warm_start.tuning import best_points, learn
 from offshift.workflow.job import Job
-from offshift.worlds.tabular import load_world
+from offshift.worlds.evaluation_task import load_task
 
 
 def main(job: Job) -> None:
@@ -17,7 +17,7 @@ def main(job: Job) -> None:
     each_run = tables.repeat(job.settings["runs"] // datasets, axis=1)
 
     curves = learn(
-        load_world(job.input.online).mdp,
+        load_task(job.input.online).mdp,
         dict(zip(starts["inits"].tolist(), each_run, strict=True)),
         points,
         settings,

@@ -2,7 +2,7 @@
 
 from offshift.files import save_arrays, write_csv
 from offshift.settings.networks import Dqn
-from offshift.studies.gridworld.dqn import train_dqn
+from offshift.studies.gridworld.teacher import train_on_board
 from offshift.workflow.job import Job
 from offshift.worlds.gridworld import Board
 from offshift.worlds.gridworld_exact import greedy_policy
@@ -10,7 +10,8 @@ from offshift.worlds.gridworld_exact import greedy_policy
 
 def main(job: Job) -> None:
     board = Board(int(job.wildcards.size))
-    teacher, curve = train_dqn(board, Dqn(**job.settings["dqn"]), job.rng("size"))
-    save_arrays(job.output.weights, teacher.to_arrays(), settings=job.settings)
-    save_arrays(job.output.policy, {"policy": greedy_policy(board, teacher)}, settings=job.settings)
+    teacher, curve = train_on_board(board, Dqn(**job.settings["dqn"]), job.rng("size"))
+    teacher.save(job.output.weights, job.settings)
+    policy = greedy_policy(board, teacher.q_values)
+    save_arrays(job.output.policy, {"policy": policy}, settings=job.settings)
     write_csv(job.output.curve, curve)

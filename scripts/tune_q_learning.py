@@ -5,13 +5,13 @@ from offshift.seeds import generator
 from offshift.settings.warm_start import QLearning
 from offshift.studies.warm_start.tuning import tune
 from offshift.workflow.job import Job
-from offshift.worlds.tabular import load_world
+from offshift.worlds.evaluation_task import load_task
 
 
 def main(job: Job) -> None:
     starts = load_arrays(job.input.starts)
     rows = tune(
-        load_world(job.input.online).mdp,
+        load_task(job.input.online).mdp,
         float(starts["optimum"]),
         dict(zip(starts["inits"].tolist(), starts["tuning"], strict=True)),
         job.settings["learning_rates"],

@@ -17,9 +17,9 @@ from offshift.estimators.dice import Dice
 from offshift.estimators.scoring import Estimators, calibrate
 from offshift.mdp.exact import action_values, policy_value
 from offshift.parquet import take
-from offshift.readers.environments import build_world
+from offshift.readers.environments import evaluation_task
 from offshift.settings.ope import Environment
-from offshift.worlds.tabular import World
+from offshift.worlds.evaluation_task import EvaluationTask
 
 
 def dice(log, policy, gamma, **counting):
@@ -156,7 +156,7 @@ def test_intervals_are_calibrated_on_a_random_model(gamma, restarts):
     rng = np.random.default_rng(3)
     mdp = replace(random_mdp(rng), restarts=restarts)
     target = random_policy(rng, mdp)
-    world = World(mdp, target, gamma, policy_value(mdp, target, gamma))
+    world = EvaluationTask(mdp, target, gamma, policy_value(mdp, target, gamma))
     player = logging_player(mdp, target, 0.3, 0)
 
     logs = (player.episodes(400, 1000, rng) for _ in range(150))
@@ -167,7 +167,7 @@ def test_intervals_are_calibrated_on_a_random_model(gamma, restarts):
 
 
 def test_twenty_episodes_of_the_lake_give_an_honest_interval():
-    world = build_world(Environment(gymnasium="FrozenLake-v1", gamma=0.99))
+    world = evaluation_task(Environment(gymnasium="FrozenLake-v1", gamma=0.99))
     player, rng = logging_player(world.mdp, world.target, 0.2, 0), np.random.default_rng(0)
     score = calibrate(Estimators(world, []), (player.episodes(20, 250, rng) for _ in range(200)))
     assert score["dice"]["coverage"] >= 0.92
@@ -175,7 +175,9 @@ def test_twenty_episodes_of_the_lake_give_an_honest_interval():
 
 
 def test_calibration_counts_a_refused_log_as_a_miss():
-    world = World(mdp_of([(0, 0, 0.5, 1, 0, 1), (0, 0, 0.5, 0, 0, 0)], [1]), np.ones((1, 1)), 1, 1)
+    world = EvaluationTask(
+        mdp_of([(0, 0, 0.5, 1, 0, 1), (0, 0, 0.5, 0, 0, 0)], [1]), np.ones((1, 1)), 1, 1
+    )
     logs = [log_of([(0, 0, 1, 0), END]), log_of([(0, 0, 0, 0), CUT])]
     score = calibrate(Estimators(world, []), logs)["dice"]
     assert (score["datasets"], score["refused"], score["coverage"]) == (2, 1, 0.5)

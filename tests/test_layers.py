@@ -16,7 +16,17 @@ LAYERS = [
         "settings",
         "datasets",
     ),
-    *("readers", "learners", "estimators", "studies", "report", "assessment", "workflow", "cli"),
+    *(
+        "readers",
+        "learners",
+        "estimators",
+        "studies",
+        "report",
+        "assessment",
+        "api",
+        "workflow",
+        "cli",
+    ),
     *("__main__", "__init__"),
 ]
 

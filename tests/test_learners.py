@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 import torch
@@ -5,24 +7,25 @@ from sklearn.linear_model import LinearRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 
+from offshift.datasets.dataset import Dataset
+from offshift.datasets.transitions import Transitions
 from offshift.errors import InputError
+from offshift.learners.losses import cross_entropy, expectile_error, q_loss, td_targets
 from offshift.learners.network import Network, Optimizer
-from offshift.learners.q_update import q_update, td_targets
+from offshift.learners.network_policy import NetworkPolicy
+from offshift.learners.offline_q import fit_fqi
 from offshift.parquet import join_blocks, write_parquet
-from offshift.settings.networks import Dqn, Mlp, OfflineQ
-from offshift.studies.gridworld.board_network import BoardNetwork
+from offshift.settings.networks import Dqn, Mlp
 from offshift.studies.gridworld.bridge import to_transitions
-from offshift.studies.gridworld.collect import collect_play
-from offshift.studies.gridworld.dqn import train_dqn
-from offshift.studies.gridworld.features import Features
-from offshift.studies.gridworld.offline_q import fit_offline_q
 from offshift.studies.gridworld.polynomial import fit_polynomial
 from offshift.studies.gridworld.q_rows import collect_uniform, q_of, state_columns, states_of
 from offshift.studies.gridworld.regressors import fit_regressor
+from offshift.studies.gridworld.teacher import log_q_rows, train_on_board
 from offshift.studies.gridworld.value_mlp import fit_mlp
 from offshift.studies.gridworld.value_models import fit_targets
 from offshift.worlds.gridworld import Board, is_live, is_possible
 from offshift.worlds.gridworld_exact import greedy_policy, optimal_q, score
+from offshift.worlds.gridworld_features import Features
 
 BOARD = Board(3)
 EVERY = BOARD.decode(np.arange(BOARD.codes))
@@ -58,17 +61,17 @@ def rng(seed=0):
 
 def gap_to_optimal(model):
     best = score(BOARD, Q_STAR.argmax(axis=1), 16)["win_rate"]
-    return best - score(BOARD, greedy_policy(BOARD, model), 16)["win_rate"]
+    return best - score(BOARD, greedy_policy(BOARD, model.q_values), 16)["win_rate"]
 
 
 @pytest.fixture(scope="module")
 def trained():
-    return train_dqn(BOARD, DQN, rng())
+    return train_on_board(BOARD, DQN, rng())
 
 
-@pytest.mark.parametrize("sparse", [False, True])
+@pytest.mark.parametrize("ones_a_row", [0, 3, 6])
 @pytest.mark.parametrize(("td", "imitation"), [(1, 0), (1, 0.7), (0, 1)])
-def test_updates_equal_autograd_with_pytorchs_adam(sparse, td, imitation):
+def test_updates_equal_autograd_with_pytorchs_adam(ones_a_row, td, imitation):
     torch.manual_seed(0)
     network = Network.random((12, 8, 6, 4), rng())
     optimizer = Optimizer(network, weight_decay=0.1 * imitation)
@@ -79,7 +82,7 @@ def test_updates_equal_autograd_with_pytorchs_adam(sparse, td, imitation):
 
     for _ in range(20):
         ones, actions, targets = (
-            torch.randint(12, (32, 3)),
+            torch.rand(32, 12).argsort()[:, : ones_a_row or 3],
             torch.randint(4, (32, 1)),
             torch.randn(32, 1),
         )
@@ -91,34 +94,41 @@ def test_updates_equal_autograd_with_pytorchs_adam(sparse, td, imitation):
         adam.zero_grad()
         loss.backward()
         adam.step()
-        inputs = ones if sparse else dense
-        q_update(
-            optimizer, inputs, actions, targets, 0.01, td_weight=td, imitation_weight=imitation
-        )
+        inputs = ones.contiguous() if ones_a_row else dense
+        ours = partial(q_loss, td_weight=td, imitation_weight=imitation)
+        optimizer.descend(ours, (inputs, actions, targets), 0.01)
 
     torch.testing.assert_close([list(layer) for layer in network.layers], layers, atol=1e-5, rtol=0)
 
 
+def test_the_other_losses_give_the_gradients_of_their_definitions():
+    torch.manual_seed(0)
+    logits, values = torch.randn(32, 4, requires_grad=True), torch.randn(32, 1, requires_grad=True)
+    actions, weights, targets = torch.randint(4, (32, 1)), torch.rand(32, 1), torch.randn(32, 1)
+
+    (-weights * logits.log_softmax(1).gather(1, actions)).mean().backward()
+    # Kostrikov et al.'s equation 5, with u = target - value.
+    ((0.8 - (targets < values).float()).abs() * (targets - values) ** 2).mean().backward()
+
+    torch.testing.assert_close(cross_entropy(logits.detach(), actions, weights), logits.grad)
+    torch.testing.assert_close(expectile_error(values.detach(), targets, 0.8), values.grad)
+
+
 def test_a_td_target_stops_at_the_end_of_a_game():
-    # No hidden layer, zero weights, and biases that are the Q-values.
-    network = Network((1, 4), np.array([0, 0, 0, 0, 2, 8, 5, 4], np.float32))
+    ahead, rewards, discounts = torch.tensor([[8, 8], [-1, 10], [0.9, 0]])
 
-    targets = td_targets(
-        network, torch.zeros(2, 1), torch.tensor([[-1.0], [10]]), torch.tensor([[0.9], [0]])
-    )
-
-    assert targets.flatten().tolist() == pytest.approx([6.2, 10])
+    assert td_targets(ahead, rewards, discounts).tolist() == pytest.approx([6.2, 10])
 
 
 @pytest.mark.parametrize(("kind", "width"), [("cells", 4), ("planes", 36), ("offsets", 84)])
 def test_features_tell_every_state_apart(kind, width):
-    dense = Features(BOARD, kind).dense(EVERY)
+    dense = Features(BOARD, kind).observations(EVERY)
 
     assert np.unique(dense, axis=0).shape == (BOARD.codes, width)
 
 
 def test_offsets_stay_the_same_when_all_pieces_shift():
-    here, there = Features(BOARD, "offsets")(np.array([[0, 1, 3, 4], [4, 5, 7, 8]]))
+    here, there = Features(BOARD, "offsets").inputs(np.array([[0, 1, 3, 4], [4, 5, 7, 8]]))
 
     assert (here == there).tolist() == [False, True, True, True]
 
@@ -134,7 +144,7 @@ def test_dqn_learns_to_play_near_optimally(trained):
 def test_training_in_minigrid_gives_the_same_teacher():
     changes = {"boards": 1, "batch": 16, "target_every": 0, "unit": "episodes", "duration": 40}
     (custom, curve), (minigrid, _) = (
-        train_dqn(BOARD, DQN.model_copy(update=changes | {"env": env}), rng())
+        train_on_board(BOARD, DQN.model_copy(update=changes | {"env": env}), rng())
         for env in ("custom", "minigrid")
     )
 
@@ -144,15 +154,15 @@ def test_training_in_minigrid_gives_the_same_teacher():
 
 def test_diverged_training_is_an_error():
     with pytest.raises(InputError, match="diverged"):
-        train_dqn(BOARD, DQN.model_copy(update={"learning_rate": 1e30, "duration": 20}), rng())
+        train_on_board(BOARD, DQN.model_copy(update={"learning_rate": 1e30, "duration": 20}), rng())
 
 
 @pytest.mark.parametrize("learn", [False, True])
 def test_collection_logs_whole_episodes(trained, learn):
-    teacher = BoardNetwork.from_arrays(trained[0].to_arrays())
+    teacher = NetworkPolicy.from_arrays(trained[0].to_arrays())
 
-    log = collect_play(
-        teacher, DQN.model_copy(update={"epsilon": 0.3}), rng(), episodes=1000, learn=learn
+    log = log_q_rows(
+        BOARD, teacher, DQN.model_copy(update={"epsilon": 0.3}), rng(), episodes=1000, learn=learn
     )
 
     moves = join_blocks(to_transitions(BOARD, [log]))
@@ -162,23 +172,18 @@ def test_collection_logs_whole_episodes(trained, learn):
     assert set(moves["step"][moves["truncated"]]) == {15}
     assert log["explored"].mean() == pytest.approx(0.3, abs=0.03)
     assert (log["explored"] | (log["action"] == q_of(log).argmax(axis=0))).all()
-    assert np.allclose(q_of(log).T, trained[0](states_of(log)), atol=1e-4) != learn
+    assert np.allclose(q_of(log).T, trained[0].q_values(states_of(log)), atol=1e-4) != learn
 
 
 def test_fitted_q_iteration_recovers_the_optimal_values():
     rows = collect_uniform(BOARD, lambda states: np.zeros((len(states), 4)), None, rng())
-    settings = OfflineQ(
-        **TRAINING | {"hidden": [128, 64], "batch": 256},
-        updates=6000,
-        max_rows=10**6,
-        target_every=50,
-        td_weight=1,
-        imitation_weight=0,
-    )
+    log = Transitions(**join_blocks(to_transitions(BOARD, rows)))
+    data = Dataset(log, Features(BOARD, "offsets"), 4, 0.9)
+    training = {"hidden": [128, 64], "batch": 256, "learning_rate": 0.01, "target_every": 50}
 
-    model = fit_offline_q(BOARD, join_blocks(to_transitions(BOARD, rows)), settings, 0.9, rng())
+    model = fit_fqi(data, rng=rng(), updates=6000, **training)
 
-    assert np.median(np.abs(model(EVERY) - Q_STAR)[STARTS]) < 0.2
+    assert np.median(np.abs(model.q_values(EVERY) - Q_STAR)[STARTS]) < 0.2
     assert gap_to_optimal(model) < 0.03
 
 

@@ -5,10 +5,12 @@ import pytest
 from pydantic import ValidationError
 
 from offshift.errors import InputError
-from offshift.readers.environments import build_world
+from offshift.files import save_arrays
+from offshift.readers.environments import evaluation_task, read_world
 from offshift.settings.ope import Environment
-from offshift.worlds.tabular import load_world, save_world
+from offshift.worlds.evaluation_task import load_task
 from offshift.worlds.toy_text import gymnasium_mdp
+from offshift.worlds.world_file import world_arrays
 
 # From "a", "go" reaches "b" or stays, evenly. From "b" it pays 4 or 8, evenly, and ends.
 # V(b) = 6, and at gamma 0.5, V(a) = 0.25 V(a) + 0.25 * 6 = 2.
@@ -26,7 +28,7 @@ b,wait,a,0,99
 def table_world(tmp_path, text=TABLE, **settings):
     (tmp_path / "model.csv").write_text(text)
     defaults = {"gamma": 0.5, "start_states": ["a"], "terminal_states": ["end"]}
-    return build_world(Environment(file=str(tmp_path / "model.csv"), **defaults | settings))
+    return evaluation_task(Environment(file=str(tmp_path / "model.csv"), **defaults | settings))
 
 
 def npz_world(tmp_path, changes=None, **settings):
@@ -38,7 +40,9 @@ def npz_world(tmp_path, changes=None, **settings):
         "policy": [[0.5, 0.5], [0, 0]],
     } | (changes or {})
     np.savez(tmp_path / "model.npz", **{k: v for k, v in arrays.items() if v is not None})
-    return build_world(Environment(file=str(tmp_path / "model.npz"), **{"gamma": 0.5} | settings))
+    return evaluation_task(
+        Environment(file=str(tmp_path / "model.npz"), **{"gamma": 0.5} | settings)
+    )
 
 
 def test_a_table_with_words_repeats_and_an_impossible_row(tmp_path):
@@ -119,14 +123,14 @@ def test_a_users_own_environment_is_named_by_its_module(tmp_path, monkeypatch):
         "gym.register('Coin-v0', Coin)\n"
     )
     monkeypatch.syspath_prepend(tmp_path)
-    world = build_world(Environment(gymnasium="my_coin:Coin-v0", kwargs={"prize": 8}, gamma=1))
+    world = evaluation_task(Environment(gymnasium="my_coin:Coin-v0", kwargs={"prize": 8}, gamma=1))
     assert world.truth == 2
 
 
 @pytest.mark.parametrize(
     ("env_id", "kwargs", "message"),
     [
-        ("Taxi-v4", {"fickle_passenger": True}, "no exact answer"),
+        ("Taxi-v4", {"fickle_passenger": True}, "no exact model.*fickle_passenger"),
         ("CartPole-v1", {}, "no exact model"),
         ("Nowhere-v0", {}, "cannot make Nowhere-v0"),
         ("FrozenLake-v1", {"map_name": "9x9"}, "cannot make FrozenLake-v1"),
@@ -135,7 +139,7 @@ def test_a_users_own_environment_is_named_by_its_module(tmp_path, monkeypatch):
 )
 def test_an_environment_without_a_true_model_is_refused(env_id, kwargs, message):
     with pytest.raises(InputError, match=message):
-        build_world(Environment(gymnasium=env_id, kwargs=kwargs, gamma=0.9))
+        evaluation_task(Environment(gymnasium=env_id, kwargs=kwargs, gamma=0.9))
 
 
 @pytest.mark.parametrize(
@@ -153,9 +157,11 @@ def test_settings_that_do_not_fit_together(settings, message):
 
 
 def test_a_world_survives_its_file(tmp_path):
-    world = table_world(tmp_path, restarts=True)
-    save_world(tmp_path / "world.npz", world, settings={})
-    loaded = load_world(tmp_path / "world.npz")
+    environment = Environment(gymnasium="FrozenLake-v1", gamma=0.5, restarts=True)
+    world = evaluation_task(environment)
+    arrays = world_arrays(read_world(environment)) | world.to_arrays()
+    save_arrays(tmp_path / "world.npz", arrays, settings={})
+    loaded = load_task(tmp_path / "world.npz")
     assert (loaded.gamma, loaded.truth, loaded.mdp.restarts) == (0.5, world.truth, True)
     np.testing.assert_array_equal(loaded.mdp.probability, world.mdp.probability)
 

@@ -9,14 +9,14 @@ from tabular_cases import mdp_of
 
 from offshift.errors import InputError
 from offshift.learners.q_learning import q_learning, regret
-from offshift.readers.environments import build_world
+from offshift.readers.environments import evaluation_task
 from offshift.settings.ope import Environment
 from offshift.settings.warm_start import QLearning
 from offshift.studies.warm_start.start_tables import Logs, StartMaker
 from offshift.studies.warm_start.tables import Runs, main_runs, summary_rows
 from offshift.studies.warm_start.tuning import best_points, tune
 
-LAKE = build_world(Environment(gymnasium="FrozenLake-v1", gamma=0.99))
+LAKE = evaluation_task(Environment(gymnasium="FrozenLake-v1", gamma=0.99))
 MAKER = StartMaker(LAKE, LAKE.mdp, 0.95)
 
 
@@ -71,7 +71,7 @@ def test_the_runs_match_a_plain_loop_over_the_real_environment():
         plain.append(earned / 1500)
     still = Environment(gymnasium="FrozenLake-v1", kwargs={"is_slippery": False}, gamma=0.95)
 
-    ours = learn(build_world(still).mdp, np.ones((16, 4)), 400, 0.8, 0.01, **changes).reward
+    ours = learn(evaluation_task(still).mdp, np.ones((16, 4)), 400, 0.8, 0.01, **changes).reward
 
     assert np.mean(plain) > 0.05
     assert ours[..., -1].mean() == pytest.approx(np.mean(plain), abs=4 * np.std(plain) / 40**0.5)

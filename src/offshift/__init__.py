@@ -1,13 +1,22 @@
-"""Offline reinforcement learning on discrete problems."""
+"""Offline reinforcement learning with discrete actions. docs/python.md is the reference."""
 
 from importlib import import_module
 from typing import Any
 
-__all__ = ["assess"]
+# Every job imports this file, so neither its start-up nor its digest may include these modules.
+_HOMES = {
+    **dict.fromkeys(["make_world", "solve", "train_teacher", "collect", "fit", "evaluate"], "api"),
+    "load_policy": "learners.policy_file",
+    "assess": "assessment.api",
+}
+__all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> Any:
-    # Every job imports this file, and neither its start-up nor its digest should include pandas.
-    if name == "assess":
-        return import_module("offshift.assessment.api").assess
+    if name in _HOMES:
+        return getattr(import_module(f"offshift.{_HOMES[name]}"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -8,6 +8,10 @@ class InputError(ValueError):
     """A file, setting or argument cannot be used. The message names it and the fix."""
 
 
+class NotApplicable(InputError):
+    """A method does not apply to this kind of world or data. A study notes it, and goes on."""
+
+
 @contextmanager
 def naming(key: str) -> Iterator[None]:
     """Say which key of the config an InputError is about."""

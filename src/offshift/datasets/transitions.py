@@ -15,7 +15,8 @@ from offshift.parquet import read_parquet, write_parquet
 class Transitions:
     """A log with one entry per step, as arrays of equal length.
 
-    An episode's rows are adjacent and in order. States and actions are numbered from 0.
+    An episode's rows are adjacent and in order. Actions are numbered from 0. So are states,
+    unless they are a `Dataset`'s rows of numbers.
 
     Attributes:
         episode: Which episode the row belongs to.
@@ -32,10 +33,10 @@ class Transitions:
 
     episode: NDArray[np.integer[Any]]
     step: NDArray[np.integer[Any]]
-    state: NDArray[np.integer[Any]]
+    state: NDArray[Any]
     action: NDArray[np.integer[Any]]
     reward: NDArray[np.floating[Any]]
-    next_state: NDArray[np.integer[Any]]
+    next_state: NDArray[Any]
     terminated: NDArray[np.bool_]
     truncated: NDArray[np.bool_]
     behavior_prob: NDArray[np.floating[Any]] | None = None
@@ -43,7 +44,10 @@ class Transitions:
 
     def __post_init__(self) -> None:
         """Refuse columns of unequal length."""
-        shapes = {name: column.shape for name, column in self.columns().items()}
+        shapes = {
+            name: column.shape[:1] if name.endswith("state") else column.shape
+            for name, column in self.columns().items()
+        }
         if set(shapes.values()) != {(len(self),)}:
             raise ValueError(f"columns must be vectors of one length, not {shapes}")
 

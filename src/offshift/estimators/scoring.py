@@ -13,16 +13,16 @@ from offshift.estimators.estimate import CONFIDENCE, Estimate, known_return_limi
 from offshift.estimators.importance import baseline_estimates
 from offshift.files import Row
 from offshift.settings.ope import Baseline
-from offshift.worlds.tabular import World
+from offshift.worlds.evaluation_task import EvaluationTask
 
 # An interval of no width still holds a truth that differs from it by rounding alone.
 ROUNDING = 1e-9
 
 
-def dice_for(world: World, log: Transitions) -> Dice:
+def dice_for(task: EvaluationTask, log: Transitions) -> Dice:
     """Put the world's question to a log. The start distribution too comes from the log."""
-    model = count_log(log, world.mdp.shape, restarts=world.mdp.restarts)
-    return Dice(model, world.target, world.gamma)
+    model = count_log(log, task.mdp.shape, restarts=task.mdp.restarts)
+    return Dice(model, task.target, task.gamma)
 
 
 class Estimators:
@@ -32,20 +32,22 @@ class Estimators:
     and which of them can be earned more than once.
     """
 
-    def __init__(self, world: World, baselines: Sequence[Baseline]) -> None:
-        self.world = world
+    def __init__(self, task: EvaluationTask, baselines: Sequence[Baseline]) -> None:
+        self.task = task
         self._baselines = tuple(baselines)
-        rewards = reward_limits(world.mdp)
-        returns = known_return_limits(world.mdp, world.gamma, rewards)
+        rewards = reward_limits(task.mdp)
+        returns = known_return_limits(task.mdp, task.gamma, rewards)
         self._limits = {"reward_range": rewards, "return_range": returns}
 
     def __call__(self, log: Transitions) -> dict[str, Estimate]:
-        dice = dice_for(self.world, log)
+        dice = dice_for(self.task, log)
         baselines = baseline_estimates(log, dice, self._baselines, **self._limits)
         return {"dice": dice.estimate(**self._limits)} | {str(n): e for n, e in baselines.items()}
 
 
-def estimate_row(env: str, estimator: str, seed: int, estimate: Estimate, world: World) -> Row:
+def estimate_row(
+    env: str, estimator: str, seed: int, estimate: Estimate, task: EvaluationTask
+) -> Row:
     """A row of `ope.csv`. `per_step` is the thesis's unit."""
     return {
         "env": env,
@@ -54,8 +56,8 @@ def estimate_row(env: str, estimator: str, seed: int, estimate: Estimate, world:
         "value": estimate.value,
         "low": estimate.low,
         "high": estimate.high,
-        "truth": world.truth,
-        "per_step": (1 - world.gamma) * estimate.value if world.mdp.restarts else None,
+        "truth": task.truth,
+        "per_step": (1 - task.gamma) * estimate.value if task.mdp.restarts else None,
         "unsupported": estimate.unsupported,
         "informative": estimate.informative,
         "notes": " ".join(estimate.notes),
@@ -74,7 +76,7 @@ def calibrate(estimators: Estimators, logs: Iterable[Transitions]) -> dict[str, 
             refusals.append(refusal)
     if not estimates:
         raise refusals[0]
-    truth = estimators.world.truth
+    truth = estimators.task.truth
     return {name: _score(found, truth, len(refusals)) for name, found in estimates.items()}
 
 

@@ -6,9 +6,10 @@ written out, on one flat vector of weights. Tests hold both to PyTorch's own.
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import torch
@@ -19,6 +20,10 @@ from torch.nn import functional
 from offshift.errors import InputError
 
 Layers = list[tuple[Tensor, Tensor]]
+# From a batch's outputs and its other columns to the gradient with respect to those outputs.
+Loss = Callable[..., Tensor]
+# With more ones than this to a row, one dense product is faster than a pass for each.
+_FEW_ONES = 4
 # Hidden layers of this many rows stay in the processor's cache.
 _CHUNK_ROWS = 1024
 
@@ -64,6 +69,9 @@ class Network:
     def copy(self) -> "Network":
         return Network(self.sizes, self.weights.cpu().numpy(), str(self.weights.device))
 
+    def tensor(self, array: NDArray[Any]) -> Tensor:
+        return torch.from_numpy(array).to(self.weights.device)
+
     def check_finite(self) -> None:
         if not self.weights.isfinite().all():
             raise InputError("Training diverged. Lower learning_rate.")
@@ -86,7 +94,7 @@ class Network:
 
 
 class Optimizer:
-    """Trains a network with AdamW (Loshchilov and Hutter, 2019): call `forward`, then `step`."""
+    """Trains a network with AdamW (Loshchilov and Hutter, 2019)."""
 
     def __init__(
         self, network: Network, betas: tuple[float, float] = (0.9, 0.999), weight_decay: float = 0
@@ -99,6 +107,12 @@ class Optimizer:
         self._betas, self._weight_decay = betas, weight_decay
         self._steps = 0
         self._activations: list[Tensor] = []
+
+    def descend(self, loss: Loss, batch: Sequence[Tensor], learning_rate: float) -> Tensor:
+        """One update on a batch's inputs and other columns. Returns the loss's gradient."""
+        gradient = loss(self.forward(batch[0]), *batch[1:])
+        self.step(gradient, learning_rate)
+        return gradient
 
     def forward(self, inputs: Tensor) -> Tensor:
         *self._activations, outputs = self.network.activations(inputs)
@@ -127,6 +141,9 @@ class Optimizer:
             torch.sum(gradient, 0, out=bias_gradient)
             if below.is_floating_point():
                 torch.mm(below.T, gradient, out=weight_gradient)
+            elif below.shape[1] > _FEW_ONES:
+                dense = gradient.new_zeros(len(below), len(weight_gradient)).scatter_(1, below, 1)
+                torch.mm(dense.T, gradient, out=weight_gradient)
             else:
                 weight_gradient.zero_()
                 for ones in below.unbind(1):

@@ -48,6 +48,7 @@ class Simulator:
 
     def __init__(self, mdp: TabularMDP) -> None:
         """Prepare the tables that draws look up."""
+        self.mdp = mdp
         self._outcomes = CategoricalSampler(mdp.pair, mdp.probability)
         self._start_edges = np.cumsum(mdp.start)
         self._start_edges /= self._start_edges[-1]

@@ -1,6 +1,6 @@
-"""Settings of the Gridworld's neural learners. `config.yaml` explains each."""
+"""Settings of the neural learners. `config.yaml` explains each."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -9,53 +9,99 @@ from offshift.settings.base import Count, Fraction, Positive, Settings, Whole
 FeatureKind = Literal["cells", "planes", "offsets"]
 Discount = Annotated[Fraction, Field(gt=0, lt=1)]
 Moves = Annotated[Count, Field(le=10_000)]
+Games = Annotated[Count, Field(le=100_000)]
+Weight = Annotated[float, Field(ge=0)]
 
 
 class Training(Settings):
-    features: FeatureKind
-    hidden: list[Annotated[Count, Field(le=10_000)]]
-    device: Annotated[str, Field(pattern=r"^(cpu|mps|cuda(:\d+)?)$")]
-    batch: Annotated[Count, Field(le=100_000)]
-    learning_rate: Positive
-    final_learning_rate: Positive
-    weight_decay: Fraction
+    hidden: list[Annotated[Count, Field(le=10_000)]] = Field(default_factory=lambda: [64, 64])
+    device: Annotated[str, Field(pattern=r"^(cpu|mps|cuda(:\d+)?)$")] = "cpu"
+    batch: Annotated[Count, Field(le=100_000)] = 128
+    learning_rate: Positive = 0.005
+    final_learning_rate: Positive = 0.00005
+    weight_decay: Fraction = 0
 
     def rate_at(self, progress: float) -> float:
         """The learning rate falls in a straight line as progress goes from 0 to 1."""
         return self.learning_rate + progress * (self.final_learning_rate - self.learning_rate)
 
 
-class Dqn(Training):
-    env: Literal["custom", "minigrid"]
-    gamma: Discount
-    epsilon: Fraction
-    max_moves: Moves
-    boards: Annotated[Count, Field(le=100_000)]
-    replay: Annotated[Count, Field(le=10_000_000)]
-    target_every: Whole
-    updates_per_step: Count
-    duration: Count
-    unit: Literal["updates", "episodes"]
+class Fitting(Training):
+    """Training on a fixed dataset."""
+
+    updates: Count = 4000
+
+
+class Offline(Fitting):
+    target_every: Count = 25
+
+
+class _Replaying(Training):
+    epsilon: Fraction = 0.1
+    replay: Annotated[Count, Field(le=10_000_000)] = 200_000
+    target_every: Whole = 25
+    updates_per_step: Count = 1
+    duration: Count = 10_000
+    unit: Literal["updates", "episodes"] = "updates"
+
+
+class Online(_Replaying):
+    """DQN in any world."""
+
+    games: Games = 64
+    exploring_share: Fraction = 0.3
+
+    def epsilon_at(self, progress: float) -> float:
+        """It falls from 1 to `epsilon` over the first `exploring_share` of training."""
+        if progress >= self.exploring_share:
+            return self.epsilon
+        return 1 - (1 - self.epsilon) * progress / self.exploring_share
 
     @model_validator(mode="after")
-    def _replay_holds_enough(self) -> "Dqn":
+    def _replay_holds_enough(self) -> Self:
+        if self.replay < max(self.batch, self.games):
+            raise ValueError("replay must be at least batch, and at least games")
+        return self
+
+
+class Dqn(_Replaying):
+    """A Gridworld teacher, with the world that it trains in."""
+
+    features: FeatureKind
+    env: Literal["custom", "minigrid"]
+    gamma: Discount
+    max_moves: Moves
+    boards: Games
+
+    def online(self) -> Online:
+        shared = self.model_dump(include=set(_Replaying.model_fields))
+        return Online(**shared, games=self.boards, exploring_share=0)
+
+    @model_validator(mode="after")
+    def _replay_holds_enough(self) -> Self:
         if self.replay < max(self.batch, self.boards):
             raise ValueError("replay must be at least batch, and at least boards")
         return self
 
 
-class Mlp(Training):
-    updates: Count
+class Mlp(Fitting):
+    features: FeatureKind
     max_rows: Count
 
 
-class OfflineQ(Mlp):
-    target_every: Count
-    td_weight: Annotated[float, Field(ge=0)]
-    imitation_weight: Annotated[float, Field(ge=0)]
+class LossWeights(Settings):
+    td_weight: Weight
+    imitation_weight: Weight
 
     @model_validator(mode="after")
-    def _has_a_loss(self) -> "OfflineQ":
+    def _has_a_loss(self) -> Self:
         if not (self.td_weight or self.imitation_weight):
             raise ValueError("td_weight and imitation_weight are both 0, which leaves no loss")
         return self
+
+
+class OfflineQ(Offline, LossWeights):
+    """A learner with the network that it has on the Gridworld."""
+
+    features: FeatureKind
+    max_rows: Count

@@ -15,17 +15,15 @@ from offshift.settings.base import (
     Settings,
     Whole,
 )
+from offshift.settings.datasets import MOST_ROWS
 
 Baseline = Literal["behavior_average", "per_decision_is", "weighted_is", "doubly_robust"]
 Variant = Literal["dualdice", "gendice", "bestdice"]
 EnvironmentNames = Annotated[Distinct[Name], Field(min_length=1)]
 
-# Playing and weighting a log takes about 200 bytes a row.
-MOST_ROWS = 10_000_000
-
 
 class Environment(Settings):
-    """A known model and a question about it. Only `gamma` and one source are required."""
+    """A world, and the question that `ope` asks of it. Only `gamma` and one source are required."""
 
     gymnasium: str | None = None
     kwargs: Arguments = Field(default_factory=dict)
@@ -33,6 +31,8 @@ class Environment(Settings):
     start_states: Distinct[int | str] = Field(default_factory=list)
     terminal_states: Distinct[int | str] = Field(default_factory=list)
     gamma: Fraction
+    max_steps: Annotated[Count, Field(le=100_000)] | None = None
+    observation: Literal["full", "view", "offsets", "planes", "cells"] | None = None
     restarts: bool = False
     target: Literal["optimal", "file"] = "optimal"
 
@@ -40,8 +40,8 @@ class Environment(Settings):
     def _fits_together(self) -> Self:
         if (self.gymnasium is None) == (self.file is None):
             raise ValueError("give either gymnasium or file")
-        if self.file and self.kwargs:
-            raise ValueError("kwargs go with gymnasium, not with file")
+        if self.file and (self.kwargs or self.observation):
+            raise ValueError("kwargs and observation go with gymnasium, not with file")
         if self.gymnasium and (self.start_states or self.terminal_states):
             raise ValueError("start_states and terminal_states go with file, not with gymnasium")
         if self.target == "file" and not self.is_npz:

@@ -6,8 +6,8 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from offshift.settings.base import Count, Distinct, Fraction, Name, Positive, Settings, Whole
+from offshift.settings.datasets import MOST_ROWS
 from offshift.settings.ope import (
-    MOST_ROWS,
     Environment,
     EnvironmentNames,
     Rollouts,

@@ -19,11 +19,12 @@ from offshift.worlds.gridworld import Board
 def check_environment(plan: TabularPlan, wildcards: Wildcards) -> None:
     """Gymnasium knows the id, accepts the arguments and gives the same world each time."""
     from offshift.worlds.toy_text import make_repeatably
+    from offshift.worlds.world import Source
 
     environment = plan.study.environments[wildcards.env]
     if environment.gymnasium:
         with naming(f"environments.{wildcards.env}"):
-            make_repeatably(environment.gymnasium, environment.kwargs)
+            make_repeatably(Source(environment.gymnasium, environment.kwargs))
 
 
 def check_warm_start(plan: TabularPlan, wildcards: Wildcards) -> None:
@@ -40,8 +41,8 @@ def check_warm_start(plan: TabularPlan, wildcards: Wildcards) -> None:
 
 def check_regressor(plan: GridworldPlan, wildcards: Wildcards) -> None:
     """The class exists and takes its arguments. Its input fits, if that is every state."""
-    from offshift.studies.gridworld.features import Features
     from offshift.studies.gridworld.regressors import make_regressor, require_room
+    from offshift.worlds.gridworld_features import Features
 
     model, data = plan.models[wildcards.model], plan.datasets[wildcards.dataset]
     assert isinstance(model, SklearnModel)
@@ -55,9 +56,10 @@ def check_regressor(plan: GridworldPlan, wildcards: Wildcards) -> None:
 @cache
 def _table_cells(settings: str) -> int:
     """States times actions, or 0 for a file that a rule has yet to make."""
-    from offshift.readers.environments import read_model
+    from offshift.readers.environments import read_world
+    from offshift.worlds.evaluation_task import one_table
 
     environment = Environment.model_validate_json(settings)
     if environment.file and not Path(environment.file).exists():
         return 0
-    return math.prod(read_model(environment).shape)
+    return math.prod(one_table(read_world(environment)).mdp.shape)

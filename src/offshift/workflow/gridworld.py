@@ -13,7 +13,8 @@ from offshift.settings.gridworld import (
     UniformData,
     at_size,
 )
-from offshift.settings.networks import Dqn, Mlp
+from offshift.settings.methods import LEARNERS, Method, place_of
+from offshift.settings.networks import Dqn, LossWeights, Mlp, Offline
 from offshift.settings.study import Study
 from offshift.workflow.fingerprint import module_digest
 from offshift.workflow.plan import JobSettings, UserFile, Wildcards
@@ -110,7 +111,13 @@ class GridworldPlan:
         }
 
     def learner(self, wildcards: Wildcards) -> JobSettings:
-        return {"learner": self.study.learners[wildcards.learner]} | self.gamma(wildcards)
+        learner = self.study.learners[wildcards.learner]
+        data = learner.model_dump(include={"features", "max_rows"})
+        data["training"] = learner.model_dump(include=set(Offline.model_fields))
+        weights = learner.model_dump(include=set(LossWeights.model_fields))
+        method = Method(function="cql", arguments=weights)
+        code = module_digest(place_of(method.function, LEARNERS))
+        return method.model_dump() | data | {"code": code} | self.gamma(wildcards)
 
     def fit_files(self, env: str = "custom", /, **names: Any) -> list[str]:
         stem = self.model_stem.format(**names)

@@ -4,15 +4,17 @@ In a transition, a state is its code.
 """
 
 from collections.abc import Iterable, Iterator
+from dataclasses import MISSING, fields
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from offshift.datasets.dataset import Dataset
 from offshift.datasets.transitions import Transitions
 from offshift.errors import InputError
 from offshift.files import Arrays
-from offshift.parquet import take
+from offshift.parquet import read_sample, take
 from offshift.studies.gridworld.q_rows import (
     QFunction,
     log_blocks,
@@ -22,6 +24,9 @@ from offshift.studies.gridworld.q_rows import (
     whole_log,
 )
 from offshift.worlds.gridworld import ACTIONS, Board, States, is_live, rewards
+from offshift.worlds.gridworld_exact import greedy_policy
+from offshift.worlds.gridworld_features import Features
+from offshift.worlds.policy import Policy
 
 NO_ACTION = -1
 
@@ -58,6 +63,21 @@ def to_q_rows(
     for span, states in board.blocks():
         if len(states := states[touched[span]]):
             yield q_rows(states, q_function(states))
+
+
+def sample_dataset(
+    path: str, features: Features, gamma: float, max_rows: int, rng: np.random.Generator
+) -> Dataset:
+    """Stored transitions as a learner gets them, or a random `max_rows` of them."""
+    columns = [field.name for field in fields(Transitions) if field.default is MISSING]
+    log = Transitions(**read_sample(path, columns, max_rows, rng))
+    return Dataset(log, features, len(ACTIONS), gamma)
+
+
+def action_table(features: Features, policy: Policy) -> NDArray[np.uint8]:
+    """The likeliest action in each state, which is how this study plays any policy."""
+    board = features.board
+    return greedy_policy(board, lambda states: policy.at(board.encode(states)))
 
 
 def _played_moves(board: Board, log: Arrays) -> Arrays:

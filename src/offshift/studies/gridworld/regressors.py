@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from offshift.errors import InputError
-from offshift.studies.gridworld.features import Features
 from offshift.studies.gridworld.value_models import Examples, Predictor
 from offshift.worlds.gridworld import States
+from offshift.worlds.gridworld_features import Features
 
 # One-hot features are expanded in full, for regressors that refuse sparse input.
 MAX_INPUT_NUMBERS = 150_000_000
@@ -34,13 +34,18 @@ def fit_regressor(
             if name.endswith("random_state") and value is None
         ]
         regressor.set_params(**{name: int(rng.integers(2**31)) for name in unseeded})
-        regressor.fit(features.dense(states), values.astype(np.float64))
+        regressor.fit(features.observations(states).astype(np.float64), values.astype(np.float64))
     except (ImportError, AttributeError, TypeError, ValueError) as error:
         raise InputError(f"{estimator} cannot be fitted: {error}") from error
 
     def predict(states: States) -> Any:
         chunks = np.split(states, range(_CHUNK_ROWS, len(states), _CHUNK_ROWS))
-        return np.concatenate([np.ravel(regressor.predict(features.dense(x))) for x in chunks])
+        return np.concatenate(
+            [
+                np.ravel(regressor.predict(features.observations(x).astype(np.float64)))
+                for x in chunks
+            ]
+        )
 
     return predict
 

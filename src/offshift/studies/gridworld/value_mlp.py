@@ -2,25 +2,28 @@
 
 import numpy as np
 
-from offshift.learners.batches import batch_groups
-from offshift.learners.network import Optimizer, training
+from offshift.learners.fitting import fit_network
+from offshift.learners.losses import squared_error
+from offshift.learners.network_policy import NetworkPolicy
 from offshift.settings.networks import Mlp
-from offshift.studies.gridworld.board_network import BoardNetwork
 from offshift.studies.gridworld.value_models import Examples, Predictor
 from offshift.worlds.gridworld import Board
+from offshift.worlds.gridworld_features import Features
 
 _UPDATES_PER_DRAW = 32
 
 
-@training()
 def fit_mlp(board: Board, examples: Examples, settings: Mlp, rng: np.random.Generator) -> Predictor:
     states, values = examples
-    model = BoardNetwork.random(board, settings, 1, rng)
-    optimizer = Optimizer(model.network, weight_decay=settings.weight_decay)
-    for rows, updates in batch_groups(len(values), settings, _UPDATES_PER_DRAW, rng):
-        inputs, targets = model.inputs(states.take(rows, axis=0)), model.tensor(values[rows, None])
-        for part, rate in updates:
-            errors = optimizer.forward(inputs[part]).sub_(targets[part])
-            optimizer.step(errors.mul_(2 / settings.batch), rate)
-    model.network.check_finite()
-    return lambda states: model(states)[:, 0]
+    model = NetworkPolicy.untrained(Features(board, settings.features), 1, settings, rng)
+    tensor = model.network.tensor
+    fit_network(
+        model.network,
+        squared_error,
+        lambda rows: (model.inputs(states.take(rows, axis=0)), tensor(values[rows, None])),
+        rows=len(values),
+        group=_UPDATES_PER_DRAW,
+        settings=settings,
+        rng=rng,
+    )
+    return lambda states: model.q_values(states)[:, 0]

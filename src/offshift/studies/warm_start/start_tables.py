@@ -13,7 +13,7 @@ from offshift.estimators.estimate import known_return_limits, reward_limits
 from offshift.mdp.exact import action_values, optimal_policy, policy_value, share_of_optimal
 from offshift.mdp.model import Floats, TabularMDP
 from offshift.mdp.weaken import weakened
-from offshift.worlds.tabular import World
+from offshift.worlds.evaluation_task import EvaluationTask
 
 # Random starting values reach this share of the largest reward.
 SMALL = 0.01
@@ -39,7 +39,7 @@ class StartMaker:
         optimum: The best value of the online task.
     """
 
-    def __init__(self, logged: World, online: TabularMDP, gamma: float) -> None:
+    def __init__(self, logged: EvaluationTask, online: TabularMDP, gamma: float) -> None:
         if logged.mdp.shape != online.shape:
             raise InputError(
                 f"warm_start.learn_in has {online.shape} states and actions, "

@@ -1,0 +1,162 @@
+"""DQN (Mnih et al., 2015) in many games at once."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from offshift.datasets.transitions import Transitions
+from offshift.files import Arrays
+from offshift.learners.losses import q_loss, td_targets
+from offshift.learners.network import Optimizer, training
+from offshift.learners.network_policy import NetworkPolicy
+from offshift.mdp.model import Floats
+from offshift.progress import with_progress
+from offshift.settings.networks import Online
+from offshift.worlds.observers import States
+from offshift.worlds.world import Step, World, play
+
+
+class Checkpoint(NamedTuple):
+    """Where training stands.
+
+    Attributes:
+        progress: From 0 to 1.
+        updates: So far.
+        steps: Moves so far, over all the games.
+        episodes: Finished so far.
+        last_rewards: The last reward of each episode that finished since the checkpoint before.
+        paid: All the rewards since then, exploration included.
+        td_loss: The mean squared TD error of the last batch.
+    """
+
+    progress: float
+    updates: int
+    steps: int
+    episodes: int
+    last_rewards: Floats
+    paid: float
+    td_loss: float
+
+
+class Agent:
+    """Plays ε-greedily, keeps the latest transitions, and learns from batches of them.
+
+    It trains `model` in place, from whatever weights that has. Use it inside `training()`.
+    """
+
+    def __init__(
+        self, world: World, model: NetworkPolicy, settings: Online, rng: np.random.Generator
+    ) -> None:
+        self.model, self.epsilon = model, settings.epsilon_at(0)
+        self.updates = 0
+        self._world, self._settings, self._rng = world, settings, rng
+        self._optimizer = Optimizer(model.network, weight_decay=settings.weight_decay)
+        self._target = model.network.copy() if settings.target_every else model.network
+        self._gradient = torch.full((1, 1), torch.nan)
+        self._replay: list[NDArray[Any]] = []
+        self._stored = 0
+        self._latest: tuple[States | None, Any] = None, None
+
+    def play(self) -> Iterator[Step]:
+        """Act for ever, on the model as it is at each step. Rows gain `q` and `explored`."""
+        return play(self._world.games(self._settings.games, self._rng), self._act)
+
+    def remember(self, log: Transitions) -> None:
+        """Put a log's rows in the replay, or its last ones if it does not fit."""
+        row = {name: column[-self._settings.replay :] for name, column in log.columns().items()}
+        self._store(row | {"inputs": self._inputs(row["state"])}, slice(None))
+
+    def learn_from(self, step: Step, learning_rate: float) -> None:
+        moved, row = step
+        if not moved.any():
+            return
+        self._store(row, slice(None) if moved.all() else moved)
+        if self._stored >= self._settings.batch:
+            for _ in range(self._settings.updates_per_step):
+                self._update(learning_rate)
+
+    @property
+    def td_loss(self) -> float:
+        errors = self._gradient.sum(1) * (len(self._gradient) / 2 / self.model.reward_scale)
+        return errors.square().mean().item()
+
+    def _act(self, states: States) -> Arrays:
+        network, rng, inputs = self.model.network, self._rng, self._inputs(states)
+        q = network(network.tensor(inputs))[:, : self.model.n_actions].cpu().numpy()
+        explored = rng.random(len(q)) < self.epsilon
+        actions = np.where(explored, rng.integers(q.shape[1], size=len(q)), q.argmax(axis=1))
+        return {"inputs": inputs, "q": q, "explored": explored, "action": actions}
+
+    def _inputs(self, states: States) -> Any:
+        # One step's next states are mostly the very array that the next step acts in.
+        if states is not self._latest[0]:
+            self._latest = states, self.model.observer.inputs(states)
+        return self._latest[1]
+
+    def _store(self, row: Arrays, kept: Any) -> None:
+        columns = (
+            row["inputs"][kept],
+            row["action"][kept, None].astype(np.int64, copy=False),
+            self._inputs(row["next_state"])[kept],
+            (row["reward"][kept, None] * self.model.reward_scale).astype(np.float32),
+            np.float32(self._world.gamma) * ~row["terminated"][kept, None],
+        )
+        capacity = self._settings.replay
+        if not self._replay:
+            self._replay = [np.empty((capacity, new.shape[1]), new.dtype) for new in columns]
+        slots = np.arange(self._stored, self._stored + len(columns[0])) % capacity
+        for column, new in zip(self._replay, columns, strict=True):
+            column[slots] = new
+        self._stored += len(slots)
+
+    def _update(self, learning_rate: float) -> None:
+        settings, network = self._settings, self.model.network
+        rows = self._rng.integers(min(self._stored, settings.replay), size=settings.batch)
+        inputs, actions, next_inputs, *outcome = (
+            network.tensor(column.take(rows, axis=0)) for column in self._replay
+        )
+        ahead = self._target(next_inputs)[:, : self.model.n_actions].amax(1, keepdim=True)
+        batch = inputs, actions, td_targets(ahead, *outcome)
+        self._gradient = self._optimizer.descend(q_loss, batch, learning_rate)
+        self.updates += 1
+        if settings.target_every and self.updates % settings.target_every == 0:
+            self._target.weights.copy_(network.weights)
+
+
+def train_dqn(
+    world: World,
+    model: NetworkPolicy,
+    settings: Online,
+    rng: np.random.Generator,
+    checkpoints: Sequence[float],
+    replay: Transitions | None = None,
+) -> Iterator[Checkpoint]:
+    """Train `model` in place, pausing as progress passes each checkpoint, of which the last is 1.
+
+    The replay starts with the rows of `replay`, if given.
+    """
+    with training():
+        agent = Agent(world, model, settings, rng)
+        if replay is not None:
+            agent.remember(replay)
+    steps = agent.play()
+    moves, episodes, progress = 0, 0, 0.0
+    for checkpoint in with_progress(checkpoints, "training"):
+        last_rewards, paid = [np.empty(0)], 0.0
+        with training():
+            while progress < checkpoint:
+                moved, row = step = next(steps)
+                agent.learn_from(step, settings.rate_at(progress))
+                last_rewards.append(row["reward"][row["terminated"] | row["truncated"]])
+                episodes += len(last_rewards[-1])
+                moves += int(np.count_nonzero(moved))
+                paid += row["reward"].sum()
+                done = agent.updates if settings.unit == "updates" else episodes
+                progress = done / settings.duration
+                agent.epsilon = settings.epsilon_at(progress)
+        model.network.check_finite()
+        finished = np.concatenate(last_rewards)
+        yield Checkpoint(progress, agent.updates, moves, episodes, finished, paid, agent.td_loss)
