@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any
 from offshift.datasets.collection import behaviors, collect_play, collect_uniform
 from offshift.datasets.dataset import Dataset
 from offshift.errors import InputError, NotApplicable
+from offshift.estimators import estimator as estimators
+from offshift.estimators.estimate import Estimate
 from offshift.learners import learner as learners
 from offshift.readers.environments import cached_world, read_world
 from offshift.seeds import generator
@@ -119,6 +121,18 @@ def evaluate(world: World, policy: AnyPolicy, *, episodes: int = EPISODES, seed:
     """A policy's true value: exact in a listed world, and otherwise from `episodes` of play."""
     rng = _rng("evaluate", seed, episodes=episodes)
     return score(world, _policy_in(world, policy), rng, episodes)
+
+
+def estimate(
+    data: Dataset,
+    policy: AnyPolicy,
+    estimator: str | estimators.Estimator = "dice",
+    *,
+    seed: int = 0,
+    **arguments: Any,
+) -> Estimate:
+    """A policy's value from a dataset alone, with a built-in estimator's name or a function."""
+    return estimators.estimate(data, policy, estimator, _rng("estimate", seed), **arguments)
 
 
 def _policy_in(world: World, policy: AnyPolicy) -> Policy:

@@ -1,7 +1,7 @@
 """What every estimator returns, and the interval arithmetic that they share."""
 
 from dataclasses import dataclass
-from math import log, sqrt
+from math import log, nan, sqrt
 from statistics import NormalDist
 
 import numpy as np
@@ -35,7 +35,7 @@ class Estimate:
     value: float
     low: float
     high: float
-    unsupported: float
+    unsupported: float = nan
     informative: bool = True
     notes: tuple[str, ...] = ()
 

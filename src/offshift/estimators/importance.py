@@ -38,6 +38,7 @@ def baseline_estimates(
     *,
     reward_range: Range | None = None,
     return_range: Range | None = None,
+    ratios: Floats | None = None,
 ) -> dict[Baseline, Estimate]:
     """Estimate a policy's value from whole episodes.
 
@@ -48,6 +49,7 @@ def baseline_estimates(
         estimators: Which to run. `behavior_average` ignores the policy.
         reward_range: As in `Dice.estimate`.
         return_range: As in `Dice.estimate`.
+        ratios: Each row's target over behaviour probability, in place of those of `dice.policy`.
     """
     rewards = reward_limits(dice.model.mdp, reward_range)
     possible = return_range or return_limits(dice.model.mdp, dice.gamma, rewards)
@@ -59,7 +61,8 @@ def baseline_estimates(
             plain = _Episodes(log, behavior, np.ones(len(log)), rewards, possible)
             estimates[name] = plain.estimate("per_decision_is")
             continue
-        weighted = weighted or _Episodes(log, dice, _ratios(log, dice), rewards, possible)
+        ratios = _ratios(log, dice) if ratios is None else ratios
+        weighted = weighted or _Episodes(log, dice, ratios, rewards, possible)
         estimate = weighted.estimate(name)
         if log.behavior_prob is None:
             note = "The log gives no propensities, so they are estimated from its action counts."
