@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -37,7 +38,7 @@ class Estimators:
         self._baselines = tuple(baselines)
         rewards = reward_limits(task.mdp)
         returns = known_return_limits(task.mdp, task.gamma, rewards)
-        self._limits = {"reward_range": rewards, "return_range": returns}
+        self._limits: dict[str, Any] = {"reward_range": rewards, "return_range": returns}
 
     def __call__(self, log: Transitions) -> dict[str, Estimate]:
         dice = dice_for(self.task, log)

@@ -40,8 +40,12 @@ class History(NamedTuple):
     random_value: Floats
 
     def nearest(self, share: float) -> "Policy":
-        """The stage whose value is nearest to this share of the way from random to the best."""
-        wanted = self.random_value + share * (self.values.max() - self.random_value)
+        """The stage whose value is nearest to this share of the way to the best.
+
+        The way starts at random play or, if they do better by doing nothing, the first stages.
+        """
+        untrained = max(float(self.random_value), float(np.median(self.values[:5])))
+        wanted = untrained + share * (self.values.max() - untrained)
         return self.stages[int(np.abs(self.values - wanted).argmin())]
 
     def to_arrays(self) -> Arrays:
