@@ -1,8 +1,11 @@
 import copy
 import json
+import tomllib
+from importlib import metadata
 
 import pytest
 from checkout import REPOSITORY
+from packaging.requirements import Requirement
 from snakemake.common.configfile import load_configfile
 from snakemake.utils import update_config
 
@@ -125,7 +128,7 @@ def test_the_manifest_holds_the_resolved_config_and_versions(finished):
     assert load_study(manifest["settings"]) == study(
         load_configfile(REPOSITORY / "configs/quick.yaml")
     )
-    assert manifest["versions"]["torch"].startswith("2.13.0")
+    assert manifest["versions"]["torch"] == metadata.version("torch")
 
 
 def test_pip_and_conda_pin_the_same_versions():
@@ -133,3 +136,13 @@ def test_pip_and_conda_pin_the_same_versions():
     files = [REPOSITORY / f"envs/requirements{kind}.txt" for kind in ("", "-dev")]
 
     assert set(conda) < {line for file in files for line in file.read_text().splitlines()}
+
+
+def test_the_package_accepts_the_pinned_versions_and_others():
+    project = tomllib.loads((REPOSITORY / "pyproject.toml").read_text())["project"]
+    lines = (REPOSITORY / "envs/requirements.txt").read_text().splitlines()
+    pinned = dict(line.split("==") for line in lines if "==" in line)
+
+    for requirement in map(Requirement, project["dependencies"]):
+        assert pinned[requirement.name] in requirement.specifier
+        assert "==" not in str(requirement.specifier)
