@@ -51,4 +51,4 @@ for part, results in RESULTS.items():
             results,
 
 
-steps.follow(rules.step.rule)
+steps.follow(rules.step.rule, rules.write_report.output)

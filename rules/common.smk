@@ -37,12 +37,7 @@ rule step:
     log:
         [],  # steps.follow names one for each job.
     conda:
-        "../envs/offshift.yaml"
+        f"{workflow.basedir}/envs/offshift.yaml"
     threads: 1
     shell:
         "exec {params.job:q} $PPID {log:q}"
-
-
-onsuccess:
-    with stopping_on_errors():
-        steps.confirm(rules.write_report.output)

@@ -35,14 +35,22 @@ class Checkout:
         return cls(root)
 
     def copy(self, root):
-        return Checkout(shutil.copytree(self.root, root))
+        return type(self)(shutil.copytree(self.root, root))
 
-    def start(self, *arguments, output=subprocess.PIPE, preset="quick", **options):
-        command = [sys.executable, "-m", "snakemake", "--configfile", f"configs/{preset}.yaml"]
+    def start(
+        self, *arguments, output=subprocess.PIPE, preset="quick", python=None, env=None, **options
+    ):
+        command = [
+            python or sys.executable,
+            "-m",
+            "snakemake",
+            "--configfile",
+            f"configs/{preset}.yaml",
+        ]
         return subprocess.Popen(
             [*command, "--cores", "2", *arguments],
             cwd=self.root,
-            env=os.environ | {"PYTHONPATH": str(self.root / "src")},
+            env=os.environ | {"PYTHONPATH": str(self.root / "src")} | (env or {}),
             stdout=output,
             stderr=subprocess.STDOUT,
             text=True,

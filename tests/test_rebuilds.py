@@ -164,6 +164,12 @@ def test_a_users_own_regressor_runs_and_is_followed(built):
     assert built.planned(target, *own) == {"fit_regressor": 1, "evaluate": 1}
 
 
+def test_a_module_that_only_an_entry_point_loads_is_followed_in_this_copy(built):
+    built.append("src/offshift/worlds/gridworld_env.py")
+
+    assert "train_teacher" in built.planned()
+
+
 def test_results_without_their_records_are_not_trusted(built):
     shutil.rmtree(built.results / ".offshift")
 

@@ -5,6 +5,7 @@ import traceback
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from offshift.errors import InputError
 
@@ -24,9 +25,10 @@ def stopping_on_errors() -> Iterator[None]:
         sys.exit(1)
 
 
-def finding_lines(findings: str, report: str) -> list[str]:
-    found = Path(findings).read_text(encoding="utf-8").splitlines()
-    return ["", *(f"- {line}" for line in found), f"Report: {report}"]
+def finding_lines(report: Any) -> list[str]:
+    """From the outputs of the rule that writes the report."""
+    found = Path(report.findings).read_text(encoding="utf-8").splitlines()
+    return ["", *(f"- {line}" for line in found), f"Report: {report.page}"]
 
 
 def failure_lines(failures: Sequence[Mapping[str, str]]) -> Iterator[str]:
@@ -36,6 +38,7 @@ def failure_lines(failures: Sequence[Mapping[str, str]]) -> Iterator[str]:
         logs.setdefault(failure["cause"], []).append(failure["log"])
     for cause, (first, *others) in list(logs.items())[:_MOST_CAUSES]:
         yield f"error: {cause}"
-        yield f"  log: {first}" + (f" (and {len(others)} more like it)" if others else "")
+        if first:
+            yield f"  log: {first}" + (f" (and {len(others)} more like it)" if others else "")
     if len(logs) > _MOST_CAUSES:
         yield f"Jobs failed for {len(logs) - _MOST_CAUSES} more reasons, which their logs give."

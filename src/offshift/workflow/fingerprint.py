@@ -25,9 +25,9 @@ _memo: dict[str, list[Any]] = {}
 
 
 class Code(NamedTuple):
-    """The files that some code reaches, and a digest of them and of their libraries' versions."""
+    """The digest of each file that some code reaches, and one of them and their libraries."""
 
-    files: frozenset[Path]
+    files: dict[str, str]
     digest: str
 
 
@@ -149,8 +149,9 @@ def _closure(start: Path, own: str, roots: list[Path]) -> Code:
         if "jinja2" in {module.partition(".")[0] for module in _imports(file)}
         and (file.parent / "templates").is_dir()
     }
-    parts = [f"{file.name} {file_digest(file)}" for file in files]
-    return Code(frozenset(files), digest(sorted(parts) + sorted(map(_version, libraries))))
+    digests = {str(file): file_digest(file) for file in files}
+    parts = [f"{Path(file).name} {found}" for file, found in digests.items()]
+    return Code(digests, digest(sorted(parts) + sorted(map(_version, libraries))))
 
 
 @cache

@@ -6,7 +6,6 @@ from pathlib import Path
 PACKAGE = Path(__file__).parents[1]
 # The wheel carries the workflow inside the package. In a checkout it is the repository's root.
 ROOT = PACKAGE / "bundle" if (PACKAGE / "bundle").is_dir() else PACKAGE.parents[1]
-SCRIPTS = ROOT / "scripts"
 RUNNER = PACKAGE / "workflow" / "runner.py"
 _STANDARD_LIBRARY = Path(os.__file__).parent
 
@@ -16,6 +15,11 @@ def locate(path: str | Path) -> Path:
     path = Path(path).expanduser()
     is_example = path.parts[:1] == ("examples",) and not path.exists()
     return ROOT / path if is_example and (ROOT / path).exists() else path
+
+
+def script_file(name: str) -> Path:
+    """One of ours, by its stem, or a user's, by its path."""
+    return Path(name).absolute() if name.endswith(".py") else ROOT / "scripts" / f"{name}.py"
 
 
 def is_installed(path: Path) -> bool:

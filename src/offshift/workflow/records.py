@@ -5,6 +5,7 @@ read. Those that are results have records of their own, and so on all the way up
 """
 
 import json
+import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,10 +14,11 @@ from typing import Any
 from offshift.errors import InputError
 from offshift.files import write_json
 from offshift.workflow.fingerprint import file_digest
+from offshift.workflow.places import PACKAGE
 
 STATE = ".offshift"
-# Stands for the results folder, so that records hold wherever it is and however it is named.
-_RESULTS = "{results}/"
+# Stand for the results folder and this package, so that records hold wherever those are.
+_RESULTS, _PACKAGE = "{results}/", "{package}/"
 
 Names = dict[str, str | list[str]]
 
@@ -28,7 +30,7 @@ class Plan:
     results: str
     script: str
     code: str
-    code_files: list[str]
+    code_files: dict[str, str]
     settings: dict[str, Any]
     wildcards: dict[str, str]
     input: Names
@@ -43,11 +45,12 @@ class Plan:
     def writes(self) -> list[str]:
         return _paths(self.output)
 
-    def record(self, read: Mapping[str, str | None]) -> None:
-        """Vouch for the finished outputs, given the digests of the files that the job read."""
+    def record(self, read: Mapping[str, str | None], wrote: Mapping[str, str]) -> None:
+        """Vouch for the finished outputs, given the digests of what the job read and wrote."""
         made_from = {self._portable(path): found for path, found in read.items()}
         for output in self.writes:
-            record = {"content": file_digest(output), **self._recipe(), "read": made_from}
+            content = wrote.get(output) or file_digest(output)
+            record = {"content": content, **self._recipe(), "read": made_from}
             write_json(self._record_of(output), record)
 
     def why_stale(self) -> str | None:
@@ -68,7 +71,9 @@ class Plan:
         if record["content"] != current_digest(output):
             return f"{output} has changed since it was made"
         for portable, recorded in record["read"].items():
-            path = portable.replace(_RESULTS, f"{self.results}/", 1)
+            path = portable.replace(_RESULTS, f"{self.results}/", 1).replace(
+                _PACKAGE, f"{PACKAGE}/"
+            )
             if recorded is None or recorded != current_digest(path):
                 return f"{output} was made from another {path}"
         return None
@@ -87,12 +92,25 @@ class Plan:
         }
 
     def _portable(self, path: str) -> str:
+        if (whole := Path(path).absolute()).is_relative_to(PACKAGE):
+            return f"{_PACKAGE}{whole.relative_to(PACKAGE)}"
         inside = path.startswith(f"{self.results}/") and path not in self.user_files
         return _RESULTS + path.removeprefix(f"{self.results}/") if inside else path
 
     def _record_of(self, output: str) -> Path:
         place = Path(output).relative_to(self.results)
         return Path(self.results, STATE, "records", f"{place}.json")
+
+
+def first_stale(plans: Iterable[Plan]) -> str | None:
+    """Why some job's outputs are not what its code, as it now stands, would give."""
+    code: dict[str, str] = {}
+    for plan in plans:
+        if reason := plan.why_stale():
+            return reason
+        code |= plan.code_files
+    edited = (file for file, planned in code.items() if current_digest(file) != planned)
+    return next((f"{os.path.relpath(file)} was edited during the run" for file in edited), None)
 
 
 def current_digest(path: str | Path) -> str | None:

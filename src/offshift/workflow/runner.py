@@ -71,9 +71,9 @@ def _log_to(path: Path) -> None:
 def _run(plan_file: Path, *, started_at: float) -> None:
     from offshift.workflow.fingerprint import file_digest
     from offshift.workflow.job import Job
-    from offshift.workflow.places import SCRIPTS
+    from offshift.workflow.places import script_file
     from offshift.workflow.records import Plan
-    from offshift.workflow.tracing import OpenedFiles
+    from offshift.workflow.tracing import Trace
 
     stored = json.loads(plan_file.read_bytes())
     plan = Plan(**stored["plan"])
@@ -81,15 +81,14 @@ def _run(plan_file: Path, *, started_at: float) -> None:
     read = {path: file_digest(path) for path in plan.reads}
     # A config may name modules in the user's folder. They must not shadow a library.
     sys.path.append(str(Path.cwd()))
-    opened = OpenedFiles()
+    trace = Trace(plan, plan_file)
     names = (SimpleNamespace(**names) for names in (plan.input, plan.output, plan.wildcards))
     input, output, wildcards = names
-    script = runpy.run_path(str(SCRIPTS / f"{plan.script}.py"))
+    script = runpy.run_path(str(script_file(plan.script)))
     script["main"](Job(input, output, wildcards, plan.settings, plan.script))
-    unplanned = opened.unplanned(plan, planned_at=stored["planned_at"], started_at=started_at)
-    if not plan_file.exists():
-        sys.exit("A later run has taken this job over.")
-    plan.record(unplanned | read)
+    unplanned = trace.unplanned(planned_at=stored["planned_at"], started_at=started_at)
+    trace.require_plan()
+    plan.record(unplanned | read, trace.wrote)
     print(f"cpu_s={time.process_time():.2f} peak_mb={_peak_megabytes():.0f}")
 
 

@@ -16,9 +16,9 @@ from offshift.workflow import fingerprint
 from offshift.workflow.ending import failure_lines, finding_lines, stopping_on_errors
 from offshift.workflow.folder import RunFolder
 from offshift.workflow.machine import check_networks
-from offshift.workflow.places import ROOT, RUNNER, SCRIPTS
+from offshift.workflow.places import ROOT, RUNNER, script_file
 from offshift.workflow.plan import JobSettings, Wildcards, as_json
-from offshift.workflow.records import Names, Plan
+from offshift.workflow.records import Names, Plan, first_stale
 
 # Snakemake's own types, which this package does not import.
 Workflow = Any
@@ -55,7 +55,7 @@ class Steps:
         self._begun = False
         self._made_by_rules: dict[tuple[Any, ...], list[str]] = {}
         self._plans: dict[str, Plan] = {}
-        self._findings: list[str] = []
+        self._report: Files = None
 
     def job(
         self,
@@ -69,7 +69,7 @@ class Steps:
         """What a rule runs, and with which settings.
 
         Args:
-            script: A file of `scripts/`, without its suffix.
+            script: The stem of a file in `scripts/`, or the path of a user's own `.py` file.
             settings: Gives the settings that depend on the wildcards.
             check: Raises an InputError if the job cannot work. It is called before any job starts,
                 and only for a stale job, so it may import heavy libraries.
@@ -82,8 +82,12 @@ class Steps:
         python = "python" if self._conda else sys.executable
         return Step(script, chosen, check, python, self._folder)
 
-    def follow(self, template: Rule) -> None:
-        """Give a log to each rule that uses `template`, and have its jobs checked when planned."""
+    def follow(self, template: Rule, report: Files) -> None:
+        """Give a log to each rule that uses `template`, and have its jobs checked when planned.
+
+        A run that includes the outputs `report` ends with their findings.
+        """
+        self._report = report
         for rule in self._workflow.rules:
             if rule.shellcmd == template.shellcmd and not rule.log:
                 rule.set_log(self._log_of(rule))
@@ -91,15 +95,6 @@ class Steps:
                 rule.set_input(partial(self._consider, rule, step))
             else:
                 rule.set_input(self._begin)
-
-    def confirm(self, report: Files) -> None:
-        """After the last job, refuse results whose code or inputs changed while it ran."""
-        outputs = [str(job.output[0]) for job in self._workflow.dag.jobs if job.output]
-        for plan in filter(None, map(self._plans.get, outputs)):
-            if reason := plan.why_stale():
-                raise InputError(f"The results are not current: {reason}. Run again.")
-        if report.page in outputs:
-            self._findings = finding_lines(report.findings, report.page)
 
     def _consider(self, rule: Rule, step: Step, wildcards: Wildcards) -> list[str]:
         """An input function, since Snakemake calls those before it decides what to run.
@@ -129,6 +124,7 @@ class Steps:
                     self._folder.claim()
                     atexit.register(self._end)
                     self._brief_profile()
+                    self._lift_idle_rate_limit()
         return []
 
     def _brief_profile(self) -> None:
@@ -138,38 +134,62 @@ class Steps:
             os.environ["OFFSHIFT_PYTHON"] = sys.executable
             os.environ["OFFSHIFT_RUN_FOLDER"] = str(self._folder.path.absolute())
 
+    def _lift_idle_rate_limit(self) -> None:
+        """No run reaches Snakemake's default limit, but its timers take a tenth of a core."""
+        settings = self._workflow.scheduling_settings
+        if (limit := settings.max_jobs_per_timespan) and limit.max_jobs >= 100 * limit.timespan:
+            settings.max_jobs_per_timespan = None
+
     def _end(self) -> None:
-        """At exit, so that these lines come after Snakemake's."""
-        failures = self._folder.failures()
+        """At exit, which comes after Snakemake's last lines and which --no-hooks cannot skip."""
+        stale = None
+        if self._workflow.scheduler is None or any(self._workflow.dag.needrun_jobs()):
+            lines = list(failure_lines(self._folder.failures()))
+        else:
+            outputs = [str(job.output[0]) for job in self._workflow.dag.jobs if job.output]
+            # Code or inputs may have changed while the jobs ran.
+            if stale := first_stale(filter(None, map(self._plans.get, outputs))):
+                lines = [f"error: The results are not current: {stale}. Run again."]
+            else:
+                lines = finding_lines(self._report) if self._report.page in outputs else []
         self._folder.release()
         fingerprint.remember_digests()
-        for line in [*self._findings, *failure_lines(failures)]:
-            print(line, file=sys.stderr)
+        try:
+            sys.stdout.flush()
+            print(*lines, sep="\n", end="\n" if lines else "", file=sys.stderr, flush=True)
+        finally:
+            if stale:
+                os._exit(2)
 
     def _plan(self, rule: Rule, step: Step, wildcards: Wildcards) -> Plan:
         settings, user_files = as_json(step.settings(wildcards))
         names = dict(wildcards.items())
-        output = rule.expand_output(names)[0]
+        input, output = rule.expand_input(names)[0], rule.expand_output(names)[0]
+        if not output or not all(path.startswith(f"{self._results}/") for path in output):
+            raise InputError(f"rule {rule.name}: its outputs must lie under {self._results}.")
         for file in user_files:
             if not file.path.exists() and not self._has_rule(str(file.path)):
                 raise InputError(file.missing)
             if file.path.resolve() in [Path(path).resolve() for path in output]:
                 raise InputError(f"{file.path}: this input would be overwritten by the results.")
-        code = [fingerprint.script_code(file) for file in (SCRIPTS / f"{step.script}.py", RUNNER)]
+        code = [fingerprint.script_code(file) for file in (script_file(step.script), RUNNER)]
         software = platform.python_version()
         if self._conda:
             software = fingerprint.file_digest(ROOT / "envs" / "offshift.yaml")
-        return Plan(
+        plan = Plan(
             results=self._results,
             script=step.script,
             code=fingerprint.digest([software, *(part.digest for part in code)]),
-            code_files=[str(file) for part in code for file in part.files],
+            code_files={file: found for part in code for file, found in part.files.items()},
             settings=settings,
             wildcards=names,
-            input=_by_name(rule.expand_input(names)[0]),
+            input=_by_name(input),
             output=_by_name(output),
             user_files=[str(file.path) for file in user_files],
         )
+        if unnamed := {*input, *output} - {*plan.reads, *plan.writes}:
+            raise InputError(f"rule {rule.name}: {min(unnamed)} needs a name, as in `table=...`.")
+        return plan
 
     def _schedule(self, plan: Plan, step: Step, wildcards: Wildcards) -> None:
         self._plans[plan.writes[0]] = plan
