@@ -63,6 +63,6 @@ OFFSHIFT_SCHEDULER=slurm quick cluster --profile cluster
 
 for profile in slurm cluster; do
     diff -r "$work"/{local,"$profile"}/results/quick/tables
-    submissions=$(grep -cE 'submitted with SLURM jobid|with external jobid' "$work/$profile/run.log")
+    submissions=$(cat "$work/$profile"/.snakemake/log/* | grep -cE 'with (SLURM|external) jobid')
     echo "$profile: $submissions submissions, and the same tables as a local run"
 done

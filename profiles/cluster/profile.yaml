@@ -1,8 +1,9 @@
 # OFFSHIFT_SCHEDULER=pbs snakemake all --profile profiles/cluster
 # The scheduler is pbs, sge, lsf or slurm. OFFSHIFT_SUBMIT_OPTIONS adds options, such as a queue.
 executor: cluster-generic
-cluster-generic-submit-cmd: submit
-cluster-generic-status-cmd: status
+# The plugin hands these two to a shell. The workflow sets the variable to this folder.
+cluster-generic-submit-cmd: '"$OFFSHIFT_PROFILE/submit"'
+cluster-generic-status-cmd: '"$OFFSHIFT_PROFILE/status"'
 cluster-generic-cancel-cmd: cancel
 jobs: 50
 # The most that one group of short jobs asks for.
