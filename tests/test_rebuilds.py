@@ -39,7 +39,7 @@ SETTINGS = {
     "teachers={paper: {epsilon: 0.2}, fast: {by_size: {6x6: {duration: 5}}}}": set(),
 }
 MODULES = {
-    "src/offshift/studies/gridworld/dqn.py": rules(FROM_TEACHER),
+    "src/offshift/studies/gridworld/teacher.py": rules(FROM_TEACHER),
     "src/offshift/studies/gridworld/preprocess.py": rules("preprocess", FITTED),
     "src/offshift/studies/gridworld/polynomial.py": rules(
         "fit_polynomial plot_predictions", SCORED, DEGREE
