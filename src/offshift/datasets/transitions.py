@@ -29,6 +29,8 @@ class Transitions:
         truncated: Recording stopped, although play could have gone on.
         behavior_prob: The chance that the logging policy gave the action, if known.
         next_action: The action of the episode's next row, or -1 if it has none, if recorded.
+        count: How many identical, independent rows this one stands for, if not one.
+        weight: The row's sampling weight, if rows were kept with unequal chances.
     """
 
     episode: NDArray[np.integer[Any]]
@@ -41,6 +43,8 @@ class Transitions:
     truncated: NDArray[np.bool_]
     behavior_prob: NDArray[np.floating[Any]] | None = None
     next_action: NDArray[np.integer[Any]] | None = None
+    count: NDArray[np.floating[Any]] | None = None
+    weight: NDArray[np.floating[Any]] | None = None
 
     def __post_init__(self) -> None:
         """Refuse columns of unequal length."""
@@ -54,6 +58,12 @@ class Transitions:
     def __len__(self) -> int:
         """Number of rows."""
         return len(self.state)
+
+    @property
+    def mass(self) -> NDArray[np.floating[Any]]:
+        """How much each row counts for: its count times its weight."""
+        ones = np.ones(len(self)) if self.count is None else self.count
+        return ones if self.weight is None else ones * self.weight
 
     def columns(self) -> dict[str, NDArray[Any]]:
         """The columns that are present, by name."""

@@ -58,12 +58,12 @@ def endless_states(mdp: TabularMDP, policy: Floats) -> Flags:
     """Mark the states from which undiscounted play can never stop."""
     moves = _moves(mdp, policy, 1.0)
     stops = moves.sum(axis=1) < 1 - 1e-9
-    return ~_reach(moves.T.tocsr(), stops)[:-1]
+    return ~reached(moves.T.tocsr(), stops)[:-1]
 
 
 def reachable_states(mdp: TabularMDP, policy: Floats) -> Flags:
     """Mark the states that play from the start can reach."""
-    return _reach(_moves(mdp, policy, 1.0), np.append(mdp.start > 0, False))[:-1]
+    return reached(_moves(mdp, policy, 1.0), np.append(mdp.start > 0, False))[:-1]
 
 
 def _moves(mdp: TabularMDP, policy: Floats, gamma: float) -> sparse.csr_array:
@@ -79,7 +79,8 @@ def _moves(mdp: TabularMDP, policy: Floats, gamma: float) -> sparse.csr_array:
     )
 
 
-def _reach(moves: sparse.csr_array, sources: Flags) -> Flags:
+def reached(moves: sparse.csr_array, sources: Flags) -> Flags:
+    """Mark the nodes to which some path leads from the sources."""
     from scipy.sparse.csgraph import dijkstra  # Only gamma = 1 pays for this import.
 
     steps = dijkstra(moves, indices=np.flatnonzero(sources), unweighted=True, min_only=True)
