@@ -44,7 +44,8 @@ class Checkpoint(NamedTuple):
 class Agent:
     """Plays ε-greedily, keeps the latest transitions, and learns from batches of them.
 
-    It trains `model` in place, from whatever weights that has. Use it inside `training()`.
+    It trains `model` in place, from whatever weights that has: see `NetworkPolicy.q_network`.
+    Use it inside `training()`.
     """
 
     def __init__(
@@ -58,6 +59,7 @@ class Agent:
         self._gradient = torch.full((1, 1), torch.nan)
         self._replay: list[NDArray[Any]] = []
         self._stored = 0
+        self._one_hot = np.eye(model.n_actions, dtype=np.float32)
         self._latest: tuple[States | None, Any] = None, None
 
     def play(self) -> Iterator[Step]:
@@ -85,7 +87,7 @@ class Agent:
 
     def _act(self, states: States) -> Arrays:
         network, rng, inputs = self.model.network, self._rng, self._inputs(states)
-        q = network(network.tensor(inputs))[:, : self.model.n_actions].cpu().numpy()
+        q = network(network.tensor(inputs)).cpu().numpy()
         explored = rng.random(len(q)) < self.epsilon
         actions = np.where(explored, rng.integers(q.shape[1], size=len(q)), q.argmax(axis=1))
         return {"inputs": inputs, "q": q, "explored": explored, "action": actions}
@@ -99,7 +101,7 @@ class Agent:
     def _store(self, row: Arrays, kept: Any) -> None:
         columns = (
             row["inputs"][kept],
-            row["action"][kept, None].astype(np.int64, copy=False),
+            self._one_hot.take(row["action"][kept], axis=0),
             self._inputs(row["next_state"])[kept],
             (row["reward"][kept, None] * self.model.reward_scale).astype(np.float32),
             np.float32(self._world.gamma) * ~row["terminated"][kept, None],
@@ -115,12 +117,13 @@ class Agent:
     def _update(self, learning_rate: float) -> None:
         settings, network = self._settings, self.model.network
         rows = self._rng.integers(min(self._stored, settings.replay), size=settings.batch)
-        inputs, actions, next_inputs, *outcome = (
+        inputs, shares, next_inputs, *outcome = (
             network.tensor(column.take(rows, axis=0)) for column in self._replay
         )
-        ahead = self._target(next_inputs)[:, : self.model.n_actions].amax(1, keepdim=True)
-        batch = inputs, actions, td_targets(ahead, *outcome)
-        self._gradient = self._optimizer.descend(q_loss, batch, learning_rate)
+        targets = td_targets(self.model.best_score(self._target(next_inputs)), *outcome)
+        if self.model.gap_widening:
+            targets = self.model.widen(targets, self._target(inputs))
+        self._gradient = self._optimizer.descend(q_loss, (inputs, shares, targets), learning_rate)
         self.updates += 1
         if settings.target_every and self.updates % settings.target_every == 0:
             self._target.weights.copy_(network.weights)

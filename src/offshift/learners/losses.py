@@ -1,7 +1,8 @@
-"""Each loss, as its gradient with respect to a network's outputs.
+"""Each loss, as its gradient with respect to a network's outputs. Tests hold each to autograd.
 
-A loss is the mean over a batch. Outputs are (rows, outputs), and every other column is (rows, 1).
-Tests hold each to autograd.
+A loss is a mean over a batch's states of a sum over their actions, weighted by `shares`,
+(rows, actions). For one transition the shares are one-hot. For all the transitions of a state
+they are its action frequencies, which gives the same loss on average and a far steadier gradient.
 """
 
 import torch
@@ -13,42 +14,46 @@ def td_targets(next_values: Tensor, rewards: Tensor, discounts: Tensor) -> Tenso
     return torch.addcmul(rewards, discounts, next_values)
 
 
+def widened(targets: Tensor, q: Tensor, values: Tensor, widening: float) -> Tensor:
+    """Advantage learning (Bellemare et al., 2016): target − widening · (V(s) − Q(s, a)).
+
+    The best actions and their values stay, and each other's gap grows by 1 / (1 − widening).
+    A network's errors then reorder fewer actions, and inflate fewer maxima.
+    """
+    return torch.add(targets, q - values, alpha=widening)
+
+
 def squared_error(outputs: Tensor, targets: Tensor) -> Tensor:
     return (outputs - targets).mul_(2 / len(outputs))
 
 
-def expectile_error(outputs: Tensor, targets: Tensor, expectile: float) -> Tensor:
-    """Squared error weighted by `expectile` below the target, and by the rest above it."""
-    return squared_error(outputs, targets).mul_(
-        torch.where(outputs < targets, expectile, 1 - expectile)
-    )
+def expectile_error(values: Tensor, shares: Tensor, q: Tensor, expectile: float) -> Tensor:
+    """(V(s) − Q(s, a))², weighted by `expectile` where Q is higher and by the rest where not."""
+    weights = torch.where(values < q, expectile, 1 - expectile).mul_(shares)
+    return squared_error(values, q).mul_(weights).sum(1, keepdim=True)
 
 
 def q_loss(
     q: Tensor,
-    actions: Tensor,
+    shares: Tensor,
     targets: Tensor,
     td_weight: float = 1.0,
     imitation_weight: float = 0.0,
 ) -> Tensor:
     """td_weight · (Q(s, a) − target)² + imitation_weight · (logsumexp Q(s, ·) − Q(s, a))
 
-    The second term is CQL's penalty (Kumar et al., 2020), and is a cross-entropy.
+    The second term is CQL's penalty (Kumar et al., 2020), and alone is a cross-entropy.
     """
-    if imitation_weight:
-        gradient = _softmax(q).mul(imitation_weight / len(q))
-    else:
-        gradient = torch.zeros_like(q)
-    taken = q.gather(1, actions).sub_(targets).mul_(2 * td_weight / len(q))
-    if imitation_weight:
-        taken -= imitation_weight / len(q)
-    return gradient.scatter_add_(1, actions, taken)
+    pull = (q - targets).mul_(2 * td_weight / len(q))
+    if not imitation_weight:
+        return pull.mul_(shares)
+    weight = imitation_weight / len(q)
+    return _softmax(q).mul(weight).addcmul_(shares, pull.sub_(weight))
 
 
-def cross_entropy(logits: Tensor, actions: Tensor, weights: Tensor) -> Tensor:
-    """−weight · log softmax(logits)[a]"""
-    weights = weights / len(logits)
-    return _softmax(logits).mul(weights).scatter_add_(1, actions, weights.neg_())
+def cross_entropy(logits: Tensor, shares: Tensor) -> Tensor:
+    """−log softmax(logits)[a]. The shares need not sum to 1."""
+    return _softmax(logits).mul(shares.sum(1, keepdim=True)).sub_(shares).div_(len(logits))
 
 
 def _softmax(scores: Tensor) -> Tensor:

@@ -60,10 +60,14 @@ class Network:
 
     @classmethod
     def random(
-        cls, sizes: Sequence[int], rng: np.random.Generator, device: str = "cpu"
+        cls, sizes: Sequence[int], rng: np.random.Generator, device: str = "cpu", active_inputs: int | None = None
     ) -> "Network":
-        """Start as `torch.nn.Linear` does."""
-        parts = [rng.uniform(-1, 1, (n + 1) * m) / math.sqrt(n) for n, m in pairwise(sizes)]
+        """Start as `torch.nn.Linear` does, but count only `active_inputs`, if so few are not 0."""
+        fan_ins = (active_inputs or sizes[0], *sizes[1:-1])
+        parts = [
+            rng.uniform(-1, 1, (n + 1) * m) / math.sqrt(fan_in)
+            for (n, m), fan_in in zip(pairwise(sizes), fan_ins, strict=True)
+        ]
         return cls(sizes, np.concatenate(parts, dtype=np.float32), device)
 
     def copy(self) -> "Network":

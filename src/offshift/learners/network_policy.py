@@ -9,15 +9,14 @@ import torch
 from numpy.typing import ArrayLike, NDArray
 
 from offshift.files import Arrays
+from offshift.learners.losses import widened
 from offshift.learners.network import Network, training
 from offshift.mdp.model import Floats
 from offshift.mdp.policies import deterministic_policy
 from offshift.settings.networks import Training
-from offshift.worlds.observers import Numbered, Observer, States, observer_from
+from offshift.worlds.observers import Binary, Numbered, Observer, States, observer_from
 from offshift.worlds.policy import Policy
 
-# Rewards are scaled so that the largest has this size. No setting then depends on their unit.
-LARGEST_REWARD = 10
 
 
 @dataclass(eq=False, repr=False)
@@ -28,6 +27,7 @@ class NetworkPolicy(Policy):
         network: Its first `n_actions` outputs are the scores: Q times `reward_scale`, or a cloned
             behaviour's logits.
         reward_scale: What rewards were multiplied by in training.
+        gap_widening: As in `widened`, which the scores were trained with.
         threshold: If given, the next `n_actions` outputs are logits, and an action is allowed
             only if they make it at least this share as likely as the likeliest.
     """
@@ -36,6 +36,7 @@ class NetworkPolicy(Policy):
     n_actions: int
     network: Network
     reward_scale: float = 1.0
+    gap_widening: float = 0.0
     threshold: float | None = None
 
     @classmethod
@@ -49,7 +50,9 @@ class NetworkPolicy(Policy):
         extra_outputs: int = 0,
     ) -> "NetworkPolicy":
         sizes: Sequence[int] = (observer.width, *settings.hidden, n_actions + extra_outputs)
-        return cls(observer, n_actions, Network.random(sizes, rng, settings.device))
+        inner = observer.inner if isinstance(observer, Numbered) else observer
+        active = inner.ones if isinstance(inner, Binary) else None
+        return cls(observer, n_actions, Network.random(sizes, rng, settings.device, active))
 
     @classmethod
     @training()
@@ -66,17 +69,31 @@ class NetworkPolicy(Policy):
         return self.observer.to_arrays() | present
 
     @training()
-    def snapshot(self) -> "NetworkPolicy":
-        """A copy that further training leaves as it is."""
-        return replace(self, network=self.network.copy())
+    def q_network(self) -> "NetworkPolicy":
+        """A copy with the scores as its only outputs, from which DQN can go on."""
+        *below, (weight, bias) = self.network.layers
+        layers = [*below, (weight[:, : self.n_actions], bias[: self.n_actions])]
+        weights = torch.cat([part.flatten() for layer in layers for part in layer]).cpu().numpy()
+        sizes = (*self.network.sizes[:-1], self.n_actions)
+        return replace(self, network=Network(sizes, weights, str(weight.device)), threshold=None)
 
     def inputs(self, states: States) -> torch.Tensor:
         return self.network.tensor(self.observer.inputs(states))
 
     def q_values(self, states: States) -> NDArray[np.float32]:
         """In the unit of the world's rewards, (states, actions)."""
-        scores = self.network(self.inputs(states))[:, : self.n_actions].cpu().numpy()
-        return np.asarray(scores / np.float32(self.reward_scale))
+        outputs = self.network(self.inputs(states))
+        scores = outputs[:, : self.n_actions]
+        if self.gap_widening:
+            scores = scores.lerp(self.best_score(outputs), self.gap_widening)
+        return np.asarray(scores.cpu().numpy() / np.float32(self.reward_scale))
+
+    def best_score(self, outputs: torch.Tensor) -> torch.Tensor:
+        return self.allowed_scores(outputs).amax(1, keepdim=True)
+
+    def widen(self, targets: torch.Tensor, outputs: torch.Tensor) -> torch.Tensor:
+        scores = outputs[:, : self.n_actions]
+        return widened(targets, scores, self.best_score(outputs), self.gap_widening)
 
     def allowed_scores(self, outputs: torch.Tensor) -> torch.Tensor:
         scores, logits = outputs[:, : self.n_actions], outputs[:, self.n_actions :]
@@ -97,8 +114,9 @@ class NetworkPolicy(Policy):
         return super().__call__(observations)
 
 
-_EXTRAS = ("reward_scale", "threshold")
+_EXTRAS = ("reward_scale", "gap_widening", "threshold")
 
 
-def reward_scale(rewards: NDArray[np.floating]) -> float:
-    return LARGEST_REWARD / (float(np.abs(rewards).max()) or 1)
+def reward_scale(rewards: NDArray[np.floating], largest: float = 1) -> float:
+    """The factor that gives the largest reward this size, so that no setting depends on a unit."""
+    return largest / (float(np.abs(rewards).max()) or 1)

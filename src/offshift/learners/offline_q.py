@@ -1,6 +1,7 @@
 """The offline learners that train a network. `training` takes the keys of `Offline`."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -11,8 +12,9 @@ from torch import Tensor
 
 from offshift.datasets.dataset import Dataset
 from offshift.errors import InputError
+from offshift.learners.examples import Examples, examples_of
 from offshift.learners.fitting import fit_network
-from offshift.learners.losses import cross_entropy, expectile_error, q_loss, td_targets
+from offshift.learners.losses import cross_entropy, expectile_error, q_loss
 from offshift.learners.network import Loss
 from offshift.learners.network_policy import NetworkPolicy, reward_scale
 from offshift.mdp.model import Indices
@@ -47,12 +49,10 @@ def fit_cql(
     weights = validated(LossWeights, given, "The learner's arguments")
     fit = _Fit(data, training, rng)
 
-    def examples(rows: Indices) -> Sequence[Tensor]:
-        actions = fit.actions(rows)
-        targets = fit.targets(rows, _best) if td_weight else torch.zeros_like(actions)
-        return fit.inputs(rows), actions, targets
+    def columns(some: Examples) -> Sequence[Tensor]:
+        return (fit.greedy_targets(some) if td_weight else some.shares,)
 
-    return fit.run(partial(q_loss, **dict(weights)), examples)
+    return fit.run(partial(q_loss, **dict(weights)), columns)
 
 
 def fit_bcq(
@@ -67,15 +67,11 @@ def fit_bcq(
     n = data.n_actions
     fit = _Fit(data, training, rng, extra_outputs=n, threshold=threshold)
 
-    def examples(rows: Indices) -> Sequence[Tensor]:
-        targets = fit.targets(rows, lambda outputs: _best(fit.model.allowed_scores(outputs)))
-        return fit.inputs(rows), fit.actions(rows), targets, torch.ones_like(targets)
-
-    def loss(outputs: Tensor, actions: Tensor, targets: Tensor, weights: Tensor) -> Tensor:
+    def loss(outputs: Tensor, shares: Tensor, targets: Tensor) -> Tensor:
         q, logits = outputs[:, :n], outputs[:, n:]
-        return torch.cat([q_loss(q, actions, targets), cross_entropy(logits, actions, weights)], 1)
+        return torch.cat([q_loss(q, shares, targets), cross_entropy(logits, shares)], 1)
 
-    return fit.run(loss, examples)
+    return fit.run(loss, lambda some: (fit.greedy_targets(some),))
 
 
 def fit_iql(
@@ -94,28 +90,27 @@ def fit_iql(
     _check_range("expectile", expectile, 0, 1)
     _check_range("inverse_temperature", inverse_temperature, 0, 1000)
     n = data.n_actions
-    fit = _Fit(data, training, rng, extra_outputs=n + 1, threshold=1)
+    fit = _Fit(data, training | {"gap_widening": 0}, rng, extra_outputs=n + 1, threshold=1)
 
-    def examples(rows: Indices) -> Sequence[Tensor]:
-        inputs, actions = fit.inputs(rows), fit.actions(rows)
-        outputs = fit.model.network(inputs)
-        q = outputs.gather(1, actions)
-        weights = (q - outputs[:, -1:]).mul_(inverse_temperature).exp_().clamp_(max=LARGEST_WEIGHT)
-        return inputs, actions, fit.targets(rows, lambda ahead: ahead[:, -1:]), weights, q
+    def columns(some: Examples) -> Sequence[Tensor]:
+        outputs = some.outputs()
+        q, values = outputs[:, :n], outputs[:, -1:]
+        weights = (q - values).mul_(inverse_temperature).exp_().clamp_(max=LARGEST_WEIGHT)
+        return some.targets(lambda ahead: ahead[:, -1:]), weights.mul_(some.shares), q
 
-    def loss(outputs: Tensor, actions: Tensor, targets: Tensor, weights: Tensor, q: Tensor) -> Any:
+    def loss(outputs: Tensor, shares: Tensor, targets: Tensor, cloned: Tensor, q: Tensor) -> Tensor:
         parts = (
-            q_loss(outputs[:, :n], actions, targets),
-            cross_entropy(outputs[:, n:-1], actions, weights),
-            expectile_error(outputs[:, -1:], q, expectile),
+            q_loss(outputs[:, :n], shares, targets),
+            cross_entropy(outputs[:, n:-1], cloned),
+            expectile_error(outputs[:, -1:], shares, q, expectile),
         )
         return torch.cat(parts, 1)
 
-    return fit.run(loss, examples)
+    return fit.run(loss, columns)
 
 
 class _Fit:
-    """A new network, and a dataset's rows as its tensors."""
+    """A new network for a dataset."""
 
     def __init__(
         self,
@@ -125,45 +120,40 @@ class _Fit:
         extra_outputs: int = 0,
         threshold: float | None = None,
     ) -> None:
-        self._settings = validated(Offline, training, "The learner's arguments")
-        self._log, self._gamma, self._rng = data.transitions, np.float32(data.gamma), rng
-        observer = scaled_to(data.observer, self._log.state)
-        self.model = NetworkPolicy.untrained(
-            observer, data.n_actions, self._settings, rng, extra_outputs
+        self._data, self._rng = data, rng
+        self._settings = settings = validated(Offline, training, "The learner's arguments")
+        observer = scaled_to(data.observer, data.transitions.state)
+        self._model = replace(
+            NetworkPolicy.untrained(observer, data.n_actions, settings, rng, extra_outputs),
+            reward_scale=reward_scale(data.rewards, settings.largest_reward),
+            gap_widening=settings.gap_widening,
+            threshold=threshold,
         )
-        self.model.reward_scale, self.model.threshold = reward_scale(data.rewards), threshold
-        self._tensor = self.model.network.tensor
 
-    def inputs(self, rows: Indices) -> Tensor:
-        return self.model.inputs(self._log.state.take(rows, axis=0))
+    def greedy_targets(self, some: Examples) -> Tensor:
+        """The targets of acting best from the next state on, among the actions allowed."""
+        model = self._model
+        targets = some.targets(model.best_score)
+        return model.widen(targets, some.outputs()) if model.gap_widening else targets
 
-    def actions(self, rows: Indices) -> Tensor:
-        return self._tensor(self._log.action[rows, None].astype(np.int64))
+    def run(self, loss: Loss, columns: Callable[[Examples], Sequence[Tensor]]) -> NetworkPolicy:
+        """The loss takes the outputs, the shares and then `columns`."""
+        examples = examples_of(self._data, self._model)
 
-    def targets(self, rows: Indices, value_of: Callable[[Tensor], Tensor]) -> Tensor:
-        """`value_of` turns the outputs in the next states into their values."""
-        log, model = self._log, self.model
-        ahead = value_of(model.network(model.inputs(log.next_state.take(rows, axis=0))))
-        rewards = (log.reward[rows, None] * model.reward_scale).astype(np.float32)
-        discounts = self._gamma * ~log.terminated[rows, None]
-        return td_targets(ahead, self._tensor(rewards), self._tensor(discounts))
+        def batch(rows: Indices) -> Sequence[Tensor]:
+            some = examples(rows)
+            return some.inputs, some.shares, *columns(some)
 
-    def run(self, loss: Loss, examples: Callable[[Indices], Sequence[Tensor]]) -> NetworkPolicy:
-        settings = self._settings
         fit_network(
-            self.model.network,
+            self._model.network,
             loss,
-            examples,
-            rows=len(self._log),
-            group=settings.target_every,
-            settings=settings,
+            batch,
+            rows=len(self._data),
+            group=self._settings.target_every,
+            settings=self._settings,
             rng=self._rng,
         )
-        return self.model
-
-
-def _best(scores: Tensor) -> Tensor:
-    return scores.amax(1, keepdim=True)
+        return self._model
 
 
 def _check_range(name: str, value: object, lowest: float, highest: float) -> None:

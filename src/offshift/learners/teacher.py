@@ -11,6 +11,7 @@ from offshift.settings.networks import Online
 from offshift.worlds.observers import scaled_to
 from offshift.worlds.policy import History, Policy, RandomPolicy
 from offshift.worlds.scoring import quick_value
+from offshift.worlds.table_world import TableWorld
 from offshift.worlds.world import World, play, playing
 
 # Close together at first, where play changes fastest.
@@ -27,15 +28,16 @@ def train_teacher(world: World, settings: Online, rng: np.random.Generator) -> N
     seen = join_blocks(step.columns for step in islice(steps, _FIRST_LOOK))
     observer = scaled_to(world.observer, seen["state"])
     model = NetworkPolicy.untrained(observer, world.n_actions, settings, rng)
-    model.reward_scale = reward_scale(seen["reward"])
+    model.reward_scale, model.gap_widening = reward_scale(seen["reward"]), settings.gap_widening
 
-    stages = [model.snapshot() for _ in train_dqn(world, model, settings, rng, STAGES.tolist())]
+    practice = world.starting_anywhere(settings.exploring_starts) if isinstance(world, TableWorld) else world
+    stages = [model.q_network() for _ in train_dqn(practice, model, settings, rng, STAGES.tolist())]
     # Every stage meets the same starts.
     seed = int(rng.integers(2**31))
     policies: list[Policy] = [random, *stages]
     floor, *values = (quick_value(world, p, np.random.default_rng(seed)) for p in policies)
     best = len(values) - 1 - int(np.argmax(values[::-1]))
-    teacher = stages[best].snapshot()
+    teacher = stages[best].q_network()
     teacher.history = History(
         stages=policies[1:],
         progress=STAGES,

@@ -5,18 +5,20 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from offshift.settings.base import Count, Fraction, Positive, Settings, Whole
+from offshift.worlds.gridworld import GOAL_REWARD
 
 FeatureKind = Literal["cells", "planes", "offsets"]
 Discount = Annotated[Fraction, Field(gt=0, lt=1)]
 Moves = Annotated[Count, Field(le=10_000)]
 Games = Annotated[Count, Field(le=100_000)]
+Widening = Annotated[Fraction, Field(lt=1)]
 Weight = Annotated[float, Field(ge=0)]
 
 
 class Training(Settings):
-    hidden: list[Annotated[Count, Field(le=10_000)]] = Field(default_factory=lambda: [64, 64])
+    hidden: list[Annotated[Count, Field(le=10_000)]] = Field(default_factory=lambda: [128, 64])
     device: Annotated[str, Field(pattern=r"^(cpu|mps|cuda(:\d+)?)$")] = "cpu"
-    batch: Annotated[Count, Field(le=100_000)] = 128
+    batch: Annotated[Count, Field(le=100_000)] = 256
     learning_rate: Positive = 0.005
     final_learning_rate: Positive = 0.00005
     weight_decay: Fraction = 0
@@ -34,6 +36,8 @@ class Fitting(Training):
 
 class Offline(Fitting):
     target_every: Count = 25
+    largest_reward: Positive = 1
+    gap_widening: Widening = 0.9
 
 
 class _Replaying(Training):
@@ -41,15 +45,17 @@ class _Replaying(Training):
     replay: Annotated[Count, Field(le=10_000_000)] = 200_000
     target_every: Whole = 25
     updates_per_step: Count = 1
-    duration: Count = 10_000
+    duration: Count = 8000
     unit: Literal["updates", "episodes"] = "updates"
 
 
 class Online(_Replaying):
     """DQN in any world."""
 
-    games: Games = 64
+    games: Games = 256
     exploring_share: Fraction = 0.3
+    exploring_starts: Fraction = 0.5
+    gap_widening: Widening = 0.9
 
     def epsilon_at(self, progress: float) -> float:
         """It falls from 1 to `epsilon` over the first `exploring_share` of training."""
@@ -75,7 +81,7 @@ class Dqn(_Replaying):
 
     def online(self) -> Online:
         shared = self.model_dump(include=set(_Replaying.model_fields))
-        return Online(**shared, games=self.boards, exploring_share=0)
+        return Online(**shared, games=self.boards, exploring_share=0, gap_widening=0)
 
     @model_validator(mode="after")
     def _replay_holds_enough(self) -> Self:
@@ -103,5 +109,7 @@ class LossWeights(Settings):
 class OfflineQ(Offline, LossWeights):
     """A learner with the network that it has on the Gridworld."""
 
+    largest_reward: Positive = GOAL_REWARD
+    gap_widening: Widening = 0
     features: FeatureKind
     max_rows: Count

@@ -1,7 +1,7 @@
 """A listed world that is one table: toy text, a model file, or a task found by search."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -95,6 +95,13 @@ class TableWorld:
 
     def starts(self, count: int, rng: np.random.Generator) -> Indices:
         return self.simulator.starts(rng.random(count))
+
+    def starting_anywhere(self, share: float) -> "TableWorld":
+        """The same world, but this share of episodes start in any state that play can reach."""
+        (states,) = self.acting_states()
+        start = (1 - share) * self.mdp.start
+        start[states] += share / len(states)
+        return replace(self, mdp=replace(self.mdp, start=start))
 
     def solve(self) -> TablePolicy:
         try:
