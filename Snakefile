@@ -25,6 +25,7 @@ include: "rules/worlds.smk"
 include: "rules/ope.smk"
 include: "rules/calibration.smk"
 include: "rules/warm_start.smk"
+include: "rules/compare.smk"
 include: "rules/logs.smk"
 include: "rules/report.smk"
 

@@ -6,7 +6,8 @@
 results: results
 # Every study is repeated for each seed.
 seeds: [1, 2, 3]
-# What `all` builds: gridworld, degree, sweep, data_size, ablation, ope, warm_start, calibration, logs.
+# What `all` builds: gridworld, degree, sweep, data_size, ablation, ope, warm_start, calibration,
+# compare and logs.
 run: [gridworld, ope, warm_start, logs]
 # Snakemake files with rules of your own, which may make the logs, datasets and models named below.
 rules: []
@@ -86,6 +87,13 @@ datasets:
     learn: true  # Whether the teacher goes on learning meanwhile.
     rows: null  # A number keeps the first that many.
     file: null
+  # `uniform` and these serve the compare study. `rows` gives one a size of its own.
+  random: {kind: random}
+  medium: {kind: medium}  # The teacher, caught half-way in value.
+  expert: {kind: expert}  # The teacher.
+  noisy: {kind: noisy, epsilon: 0.2}  # The teacher, but a random action with this chance.
+  replay: {kind: replay}  # Every stage of the teacher's training, with its exploration.
+  mixed: {kind: mixed, shares: null}  # Of the rows. null is {random: 0.8, expert: 0.2}.
 
 # How Q rows become targets. docs/gridworld.md defines each choice.
 recipes:
@@ -136,7 +144,8 @@ models:
     features: offsets
     max_rows: 200000
 
-# Learners that see transitions and no Q-values. They differ by the weights of two losses.
+# Learners that see transitions and no Q-values. The first three differ by the weights of two
+# losses. Their other keys are for the Gridworld study: compare has its own `training`.
 learners:
   fqi: &learner
     features: offsets
@@ -153,6 +162,9 @@ learners:
     imitation_weight: 0  # Of CQL's penalty, which alone is behaviour cloning's loss.
   cql: {<<: *learner, imitation_weight: 1}
   bc: {<<: *learner, td_weight: 0, imitation_weight: 1}
+  # Any other is a function: a built-in one's name, or `module:function` (docs/compare.md).
+  # bcq, iql, planning and safe_improvement need an entry only to change their arguments.
+  # cautious: {function: bcq, arguments: {threshold: 0.6}}
 
 # Side studies. Each is a target of its own name, and has a preset.
 degree:  # Win rate against polynomial degree.
@@ -183,13 +195,15 @@ ablation:  # From the paper's recipe to the default, one change at a time.
 
 # ---------------------------------------------------------------- Off-policy evaluation
 
-# Known models, by the names that the sections below use. Add your own here (docs/ope.md).
-# An entry needs `gamma` and either `gymnasium` or `file`.
+# Worlds, by the names that the sections below use. Add your own here (docs/worlds.md).
+# An entry needs `gamma` and either `gymnasium` or `file`. Only compare takes a sampled world.
 environments:
   frozenlake:
-    gymnasium: FrozenLake-v1  # Any id with a `P` table. `module:Id` imports your module first.
+    gymnasium: FrozenLake-v1  # Any id with discrete actions. `module:Id` imports your module first.
     kwargs: {}                # Passed to gymnasium.make.
     gamma: 0.99               # Worth of a reward delayed by one step; 1 needs episodes that end.
+    max_steps: null           # Where compare cuts episodes off. null: its own limit, or else 1000.
+    observation: null         # For MiniGrid: full, the default, or view.
     restarts: false           # true: play starts again after each ending, for ever.
     target: optimal           # The policy to evaluate: optimal, or file for an npz file's own.
   frozenlake_restarting: {gymnasium: FrozenLake-v1, gamma: 0.99, restarts: true}
@@ -197,6 +211,9 @@ environments:
   frozenlake8: {gymnasium: FrozenLake-v1, kwargs: {map_name: 8x8}, gamma: 0.99}
   taxi: {gymnasium: Taxi-v4, gamma: 0.99}
   cliff: {gymnasium: CliffWalking-v1, gamma: 1}
+  doorkey: {gymnasium: MiniGrid-DoorKey-5x5-v0, gamma: 0.95}
+  lavagap: {gymnasium: MiniGrid-LavaGapS7-v0, gamma: 0.95}
+  cartpole: {gymnasium: CartPole-v1, gamma: 0.99}
   sepsis:
     file: data/icu-sepsis/dynamics.npz  # An npz file of arrays, or a CSV, TSV or Parquet table.
     start_states: []                    # Where play starts, equally often, if the file does not say.
@@ -259,6 +276,52 @@ calibration:
   alphas: [0, 0.5, 1]                # In place of rollouts.alpha.
   datasets: 200                      # Logs for each size and alpha.
   seed: 1
+
+# ---------------------------------------------------------------- Compare
+
+# Every learner on every dataset of every world, for each of `seeds` (docs/compare.md).
+compare:
+  envs: [taxi, doorkey, lavagap, cartpole]
+  datasets: [uniform, random, medium, expert, noisy, replay, mixed]
+  learners: [bc, fqi, cql, bcq, iql]
+  estimators: [dice, weighted_is]  # [] skips estimation.
+  rows: 20000  # Of each dataset that does not give its own.
+  episodes: 200  # Played to score a policy in a sampled world.
+  estimate_on: null  # The datasets on which estimators run. null is all of them.
+  teacher_stages: [0.25, 0.5, 0.75]  # Stages of about these shares of its value are estimated too.
+  teacher:  # DQN. Keys shared with the Gridworld's teachers mean the same.
+    hidden: [128, 64]
+    device: cpu
+    games: 256  # Played at once. At most 16 where Gymnasium has no array version.
+    epsilon: 0.3
+    exploring_share: 0.3  # Exploration falls from 1 to epsilon over this share of training.
+    exploring_starts: 0.8  # In a table, this share of its games start in any reachable state.
+    gap_widening: 0.9  # Advantage learning's rate. 0 is plain Q-learning.
+    replay: 200000
+    batch: 256
+    updates_per_step: 1
+    target_every: 25
+    learning_rate: 0.002
+    final_learning_rate: 0.00005
+    weight_decay: 0
+    duration: 10000
+    unit: updates
+  training:  # Of every built-in learner that trains a network, unless its `arguments` differ.
+    hidden: [128, 64]
+    device: cpu
+    batch: 256
+    updates: 4000
+    target_every: 25
+    largest_reward: 1  # Rewards are scaled so that the largest has this size.
+    gap_widening: 0.9
+    learning_rate: 0.005
+    final_learning_rate: 0.00005
+    weight_decay: 0
+
+# Estimators of your own, for compare.estimators. A built-in one needs an entry only for arguments.
+estimators: {}
+# estimators:
+#   clipped: {function: "my_module:estimate", arguments: {cap: 10}}
 
 # ---------------------------------------------------------------- Your logs
 

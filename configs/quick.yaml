@@ -1,6 +1,6 @@
 # Every rule at toy size, in about a minute. Its figures show that things run, and no more.
 seeds: [1]
-run: [gridworld, degree, ope, warm_start, calibration, logs]
+run: [gridworld, degree, ope, warm_start, calibration, compare, logs]
 
 gridworld:
   sizes: [4]
@@ -43,6 +43,15 @@ calibration:
   episodes: [20, 100]
   alphas: [0]
   datasets: 10
+
+compare:
+  envs: [frozenlake]
+  datasets: [uniform, noisy]
+  learners: [bcq, planning]
+  estimators: [dice]
+  rows: 2000
+  teacher: {duration: 400, hidden: [32]}
+  training: {updates: 200, hidden: [32]}
 
 logs:
   - name: trials

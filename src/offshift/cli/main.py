@@ -9,6 +9,7 @@ from offshift.errors import InputError
 
 _COMMANDS = {
     "assess": "judge a log of decisions, and find a better policy that it supports",
+    "export": "write a dataset for Minari and d3rlpy",
     "init": "write a commented config.yaml in this folder",
     "run": "run this folder's config.yaml, or a preset, with Snakemake",
 }

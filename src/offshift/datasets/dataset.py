@@ -1,5 +1,6 @@
 """What learners and estimators are given."""
 
+import os
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -131,3 +132,9 @@ class Dataset:
         import pandas as pd
 
         return pd.DataFrame(self.columns())
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a Parquet file for `offshift.load_dataset` and `offshift export`."""
+        from offshift.datasets.dataset_file import save_dataset
+
+        save_dataset(self, path)

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from offshift.files import reading
+from offshift.files import reading, write_text
 
 
 class Table(NamedTuple):
@@ -24,11 +24,29 @@ class Table(NamedTuple):
 
 def read_results(path: str | Path, *columns: str) -> pd.DataFrame:
     """Read a table that the workflow wrote, which must have the given columns."""
-    names = dict.fromkeys(["env", "dataset", "model", "step", "point"], str)
+    names = dict.fromkeys(
+        [
+            "env",
+            "dataset",
+            "model",
+            "step",
+            "point",
+            "learner",
+            "estimator",
+            "first",
+            "second",
+            "within",
+        ],
+        str,
+    )
     with reading(path):
         table = pd.read_csv(path, dtype=names, keep_default_na=False, na_values=[""])
         table[list(columns)]
     return table
+
+
+def write_results(path: str | Path, table: pd.DataFrame) -> None:
+    write_text(path, table.to_csv(index=False, lineterminator="\n"))
 
 
 def select(table: pd.DataFrame, **labels: Any) -> pd.DataFrame:

@@ -60,7 +60,11 @@ class Network:
 
     @classmethod
     def random(
-        cls, sizes: Sequence[int], rng: np.random.Generator, device: str = "cpu", active_inputs: int | None = None
+        cls,
+        sizes: Sequence[int],
+        rng: np.random.Generator,
+        device: str = "cpu",
+        active_inputs: int | None = None,
     ) -> "Network":
         """Start as `torch.nn.Linear` does, but count only `active_inputs`, if so few are not 0."""
         fan_ins = (active_inputs or sizes[0], *sizes[1:-1])

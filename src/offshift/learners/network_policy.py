@@ -18,7 +18,6 @@ from offshift.worlds.observers import Binary, Numbered, Observer, States, observ
 from offshift.worlds.policy import Policy
 
 
-
 @dataclass(eq=False, repr=False)
 class NetworkPolicy(Policy):
     """Takes the action with the highest score. Ties go to the first.

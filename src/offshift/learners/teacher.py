@@ -30,7 +30,11 @@ def train_teacher(world: World, settings: Online, rng: np.random.Generator) -> N
     model = NetworkPolicy.untrained(observer, world.n_actions, settings, rng)
     model.reward_scale, model.gap_widening = reward_scale(seen["reward"]), settings.gap_widening
 
-    practice = world.starting_anywhere(settings.exploring_starts) if isinstance(world, TableWorld) else world
+    practice = (
+        world.starting_anywhere(settings.exploring_starts)
+        if isinstance(world, TableWorld)
+        else world
+    )
     stages = [model.q_network() for _ in train_dqn(practice, model, settings, rng, STAGES.tolist())]
     # Every stage meets the same starts.
     seed = int(rng.integers(2**31))

@@ -6,6 +6,7 @@ import pandas as pd
 
 from offshift.display.spread import over_seeds
 from offshift.display.tables import select
+from offshift.report.compare_sections import compare_answers
 from offshift.settings.warm_start import UNINFORMED
 from offshift.studies.gridworld.paper_tables import failed_fits
 
@@ -28,7 +29,8 @@ def answers(tables: Mapping[str, pd.DataFrame]) -> list[str]:
         del writers["ope"]
     present = [name for name in writers if name in tables]
     failures = [line for name in present for line in _failures(name, tables[name])]
-    return failures + [line for name in present for line in writers[name](tables[name])]
+    lines = [line for name in present for line in writers[name](tables[name])]
+    return failures + lines + (list(compare_answers(tables)) if "compare" in tables else [])
 
 
 def distribution_gaps(scores: pd.DataFrame, by: list[str]) -> pd.DataFrame:

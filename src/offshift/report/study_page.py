@@ -10,6 +10,7 @@ import pandas as pd
 from offshift.display.spread import mean_and_sd
 from offshift.display.tables import Table, read_results
 from offshift.files import read_json
+from offshift.report.compare_sections import compare_tables
 from offshift.report.page import embed_png, render_page
 from offshift.report.study_answers import answers, distribution_gaps, points
 from offshift.studies.gridworld.paper_tables import paper_tables
@@ -27,6 +28,10 @@ CAPTIONS = {
     "neural_dice": "How neural DICE approaches the closed form.",
     "calibration": "Interval coverage, error and width against the size of the log.",
     "warm_start": "Q-learning from each starting table.",
+    "compare": "Mean normalised score of each learner on each dataset, below the behaviour's own.",
+    "compare_summary": "Each learner over all worlds.",
+    "compare_datasets": "Each dataset's return and coverage, coloured by what was learned from it.",
+    "selection": "What each estimator makes of the pooled policies, against their true values.",
     "warm_start_sweep": "Regret against the target's quality and the size of the log.",
 }
 
@@ -76,6 +81,8 @@ def _tables(tables: Mapping[str, pd.DataFrame]) -> Iterator[Table]:
     }.items():
         if name in tables and (table := write(tables[name])).rows:
             yield table
+    if "compare" in tables:
+        yield from (table for table in compare_tables(tables) if table.rows)
 
 
 def _coverage(coverage: pd.DataFrame) -> Table:

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, Field, StringConstraints
 
 from offshift.settings.base import Arguments, Count, Distinct, Fraction, Name, Settings, Whole
+from offshift.settings.datasets import Collection
 from offshift.settings.networks import Dqn, FeatureKind, Mlp, Moves
 from offshift.worlds.gridworld import MAX_SIZE, MIN_SIZE, Board
 
@@ -77,7 +78,7 @@ class SklearnModel(_Model):
     max_rows: Count = 200_000
 
 
-Dataset = Annotated[UniformData | PlayData, Field(discriminator="kind")]
+DatasetEntry = Annotated[UniformData | PlayData | Collection, Field(discriminator="kind")]
 Model = Annotated[PolynomialModel | MlpModel | SklearnModel, Field(discriminator="kind")]
 Sizes = Annotated[Distinct[Size], Field(min_length=1)]
 

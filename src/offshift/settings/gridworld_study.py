@@ -1,23 +1,26 @@
 """The Gridworld's part of the config: named things, and the choices among them."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import ValidationError, model_validator
+from pydantic import BeforeValidator, ValidationError, model_validator
 
 from offshift.settings.base import Name, Settings, describe
 from offshift.settings.gridworld import (
     Ablation,
-    Dataset,
+    DatasetEntry,
     DataSizeStudy,
     DegreeStudy,
     Gridworld,
     MlpModel,
     Model,
+    PlayData,
     Sweep,
     Teacher,
+    UniformData,
     at_size,
 )
+from offshift.settings.methods import LEARNERS, Method
 from offshift.settings.networks import Dqn, Mlp, OfflineQ
 from offshift.settings.recipes import Recipe
 from offshift.worlds.gridworld import MAX_SIZE, MIN_SIZE
@@ -25,17 +28,37 @@ from offshift.worlds.gridworld import MAX_SIZE, MIN_SIZE
 _RESERVED = ("optimal", "dqn")
 
 
+def _by_its_keys(entry: Any) -> Any:
+    """Trying both models would list the problems of the one that was not meant."""
+    if not isinstance(entry, dict):
+        return entry
+    return (Method if {"function", "arguments"} & set(entry) else OfflineQ).model_validate(entry)
+
+
+LearnerEntry = Annotated[OfflineQ | Method, BeforeValidator(_by_its_keys)]
+
+
 class GridworldStudy(Settings):
     gridworld: Gridworld
     teachers: dict[Name, Teacher]
-    datasets: dict[Name, Dataset]
+    datasets: dict[Name, DatasetEntry]
     recipes: dict[Name, Recipe]
     models: dict[Name, Model]
-    learners: dict[Name, OfflineQ]
+    learners: dict[Name, LearnerEntry]
     degree: DegreeStudy
     sweep: Sweep
     data_size: DataSizeStudy
     ablation: Ablation
+
+    @property
+    def board_datasets(self) -> dict[str, UniformData | PlayData]:
+        """Those that are Q rows."""
+        return {n: d for n, d in self.datasets.items() if isinstance(d, UniformData | PlayData)}
+
+    @property
+    def all_learners(self) -> dict[str, OfflineQ | Method]:
+        """A built-in learner needs no entry."""
+        return {name: Method(function=name) for name in LEARNERS} | self.learners
 
     def label(self, model: str) -> str:
         """What the tables call a model."""
@@ -43,8 +66,9 @@ class GridworldStudy(Settings):
 
     @model_validator(mode="after")
     def _names_are_defined(self) -> "GridworldStudy":
+        wider: dict[str, Any] = {"datasets": self.board_datasets, "learners": self.all_learners}
         for key, names, section in self._references():
-            defined = getattr(self, section)
+            defined = wider.get(section, getattr(self, section))
             for name in names:
                 if name not in defined:
                     raise ValueError(
@@ -57,7 +81,7 @@ class GridworldStudy(Settings):
                 raise ValueError(
                     f"gridworld.models: two rows of the table would be called {label!r}"
                 )
-        known = {*_RESERVED, *self.learners, *map(self.label, self.models)}
+        known = {*_RESERVED, *self.all_learners, *map(self.label, self.models)}
         for label in set(chosen.minigrid.models) - known:
             raise ValueError(f"gridworld.minigrid.models: no model is called {label!r}")
         return self
@@ -81,11 +105,11 @@ class GridworldStudy(Settings):
     @model_validator(mode="after")
     def _files_have_one_size(self) -> "GridworldStudy":
         for name in self.gridworld.datasets:
-            if self.datasets[name].file and len(self.gridworld.sizes) > 1:
+            if self.board_datasets[name].file and len(self.gridworld.sizes) > 1:
                 raise ValueError(
                     f"datasets.{name}.file: set gridworld.sizes to the file's one size"
                 )
-            if self.datasets[name].file and self.datasets[name].rows:
+            if self.board_datasets[name].file and self.board_datasets[name].rows:
                 raise ValueError(f"datasets.{name}.rows: a file is used whole, so leave this null")
         return self
 

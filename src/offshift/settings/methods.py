@@ -41,6 +41,11 @@ def place_of(name: str, built_in: Mapping[str, str]) -> str:
     return built_in.get(name, name)
 
 
+def trains_network(learner: str) -> bool:
+    """Whether it is built in and takes the keys of `Offline`."""
+    return LEARNERS.get(learner, learner).startswith("offshift.learners.offline_q:")
+
+
 def resolve(
     method: str | Callable[..., Any],
     built_in: Mapping[str, str],

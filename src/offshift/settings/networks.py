@@ -41,20 +41,21 @@ class Offline(Fitting):
 
 
 class _Replaying(Training):
-    epsilon: Fraction = 0.1
+    epsilon: Fraction = 0.3
     replay: Annotated[Count, Field(le=10_000_000)] = 200_000
     target_every: Whole = 25
     updates_per_step: Count = 1
-    duration: Count = 8000
+    duration: Count = 10_000
     unit: Literal["updates", "episodes"] = "updates"
 
 
 class Online(_Replaying):
     """DQN in any world."""
 
+    learning_rate: Positive = 0.002
     games: Games = 256
     exploring_share: Fraction = 0.3
-    exploring_starts: Fraction = 0.5
+    exploring_starts: Fraction = 0.8
     gap_widening: Widening = 0.9
 
     def epsilon_at(self, progress: float) -> float:

@@ -5,9 +5,13 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, FilePath, model_validator
 
+from offshift.errors import naming
 from offshift.settings.base import Distinct, Name, Whole, validated
+from offshift.settings.compare import REFERENCES, Compare
+from offshift.settings.datasets import Collection
 from offshift.settings.gridworld_study import GridworldStudy
 from offshift.settings.logs import Logs
+from offshift.settings.methods import ESTIMATORS, LEARNERS, Method, place_of
 from offshift.settings.ope import Calibration, Environment, Ope, Rollouts, check_environment_names
 from offshift.settings.warm_start import WarmStart
 
@@ -25,6 +29,7 @@ class Study(GridworldStudy):
             "ope",
             "warm_start",
             "calibration",
+            "compare",
             "logs",
         ]
     ]
@@ -35,12 +40,45 @@ class Study(GridworldStudy):
     ope: Ope
     warm_start: WarmStart
     calibration: Calibration
+    estimators: dict[Name, Method]
+    compare: Compare
+
+    @property
+    def all_estimators(self) -> dict[str, Method]:
+        """A built-in estimator needs no entry."""
+        return {name: Method(function=name) for name in ESTIMATORS} | self.estimators
 
     @model_validator(mode="after")
     def _names_known_environments(self) -> Self:
         check_environment_names(self.environments, "ope.envs", self.ope.envs)
         check_environment_names(self.environments, "calibration.envs", self.calibration.envs)
         self.warm_start.check_against(self.environments, self.rollouts)
+        return self
+
+    @model_validator(mode="after")
+    def _compares_known_things(self) -> Self:
+        compare = self.compare
+        datasets = [
+            name
+            for name, data in self.datasets.items()
+            if isinstance(data, Collection) or (data.kind == "uniform" and not data.file)
+        ]
+        choices: dict[str, list[str]] = {
+            "envs": [name for name, env in self.environments.items() if not env.restarts],
+            "datasets": datasets,
+            "learners": [name for name in self.all_learners if name not in REFERENCES],
+            "estimators": list(self.all_estimators),
+        }
+        for key, known in (choices | {"estimate_on": datasets}).items():
+            for name in getattr(compare, key) or []:
+                # The Gridworld may read its `uniform` from a file while this study is left idle.
+                if name not in known and (key != "datasets" or "compare" in self.run):
+                    raise ValueError(f"compare.{key}: {name!r} is not one of {', '.join(known)}")
+        for key, built_in in (("learners", LEARNERS), ("estimators", ESTIMATORS)):
+            for name, entry in getattr(self, key).items():
+                if isinstance(entry, Method):
+                    with naming(f"{key}.{name}.function"):
+                        place_of(entry.function, built_in)
         return self
 
 

@@ -4,15 +4,18 @@ Libraries are imported where they are used, so that a run with nothing to do nev
 """
 
 import math
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
 from offshift.errors import naming
 from offshift.settings.gridworld import SklearnModel, UniformData
+from offshift.settings.methods import ESTIMATORS, LEARNERS, resolve
+from offshift.settings.networks import LossWeights
 from offshift.settings.ope import Environment
 from offshift.workflow.gridworld import GridworldPlan
 from offshift.workflow.ope import TabularPlan
-from offshift.workflow.plan import Wildcards
+from offshift.workflow.plan import JobSettings, Wildcards
 from offshift.worlds.gridworld import Board
 
 
@@ -51,6 +54,18 @@ def check_regressor(plan: GridworldPlan, wildcards: Wildcards) -> None:
         make_regressor(model.estimator, model.arguments)
         if isinstance(data, UniformData) and not (data.rows or data.file):
             require_room(min(model.max_rows, board.rows), Features(board, model.features))
+
+
+def check_call(
+    section: str, settings: Callable[[Wildcards], JobSettings], wildcards: Wildcards
+) -> None:
+    """A user's learner or estimator can be imported, and takes its arguments."""
+    call, name = settings(wildcards), getattr(wildcards, section.removesuffix("s"))
+    built_in, positional = (LEARNERS, 1) if section == "learners" else (ESTIMATORS, 2)
+    # With no arguments of the user's, a built-in one is not worth importing PyTorch for.
+    if call["function"] not in built_in or set(call["arguments"]) - set(LossWeights.model_fields):
+        with naming(f"{section}.{name}"):
+            resolve(call["function"], built_in, positional, call["arguments"])
 
 
 @cache

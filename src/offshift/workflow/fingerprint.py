@@ -35,7 +35,9 @@ def file_digest(path: str | Path) -> str:
     """A digest of a file's content, of a folder's files, or of what a Python file does."""
     path = Path(path).absolute()
     if path.is_dir():
-        return digest([f"{entry.name} {file_digest(entry)}" for entry in sorted(path.iterdir())])
+        # Snakemake adds its time stamp to a folder after the job that made it has ended.
+        entries = sorted(entry for entry in path.iterdir() if entry.name != ".snakemake_timestamp")
+        return digest([f"{entry.name} {file_digest(entry)}" for entry in entries])
     try:
         status = path.stat()
         # Unlike the time of modification, the time of change cannot be set back.

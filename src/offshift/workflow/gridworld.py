@@ -13,13 +13,23 @@ from offshift.settings.gridworld import (
     UniformData,
     at_size,
 )
-from offshift.settings.methods import LEARNERS, Method, place_of
-from offshift.settings.networks import Dqn, LossWeights, Mlp, Offline
+from offshift.settings.networks import Dqn, Mlp, OfflineQ
 from offshift.settings.study import Study
+from offshift.workflow.calls import learner_call
 from offshift.workflow.fingerprint import module_digest
 from offshift.workflow.plan import JobSettings, UserFile, Wildcards
 from offshift.worlds.gridworld import MAX_SIZE, MIN_SIZE
 from offshift.worlds.gridworld_ids import ENV_IDS
+
+# What a learner that is a function gets here. Its observations are spelled out, so rows are fewer.
+_FUNCTION_DEFAULTS = OfflineQ(
+    features="offsets",
+    max_rows=500_000,
+    td_weight=1,
+    imitation_weight=0,
+    updates=12_000,
+    target_every=200,
+)
 
 
 class Entry(NamedTuple):
@@ -38,7 +48,7 @@ class GridworldPlan:
 
     def __init__(self, study: Study, out: str):
         self.study, self.chosen = study, study.gridworld
-        self.datasets, self.models = dict(study.datasets), dict(study.models)
+        self.datasets, self.models = study.board_datasets, dict(study.models)
         self.teachers: dict[str, tuple[str, JobSettings]] = {}
         for name in study.teachers:
             self.teachers[name] = name, {}
@@ -55,7 +65,7 @@ class GridworldPlan:
             "size": _any_of(map(str, range(MIN_SIZE, MAX_SIZE + 1))),
             "teacher": _any_of(self.teachers),
             "recipe": _any_of(self.study.recipes),
-            "learner": _any_of(self.study.learners),
+            "learner": _any_of(self.study.all_learners),
             "dataset": _any_of(self.datasets),
         }
 
@@ -111,13 +121,10 @@ class GridworldPlan:
         }
 
     def learner(self, wildcards: Wildcards) -> JobSettings:
-        learner = self.study.learners[wildcards.learner]
-        data = learner.model_dump(include={"features", "max_rows"})
-        data["training"] = learner.model_dump(include=set(Offline.model_fields))
-        weights = learner.model_dump(include=set(LossWeights.model_fields))
-        method = Method(function="cql", arguments=weights)
-        code = module_digest(place_of(method.function, LEARNERS))
-        return method.model_dump() | data | {"code": code} | self.gamma(wildcards)
+        entry = self.study.all_learners[wildcards.learner]
+        own = entry if isinstance(entry, OfflineQ) else _FUNCTION_DEFAULTS
+        data = own.model_dump(include={"features", "max_rows"})
+        return learner_call(wildcards.learner, entry, own) | data | self.gamma(wildcards)
 
     def fit_files(self, env: str = "custom", /, **names: Any) -> list[str]:
         stem = self.model_stem.format(**names)
@@ -183,7 +190,9 @@ class GridworldPlan:
             stem, data = self.dataset_stem.format(**names, dataset=dataset), self.datasets[dataset]
             if isinstance(data, PlayData) and not data.file:
                 files.append(f"{stem}.transitions.parquet")
-                files += [f"{stem}/{name}.q_rows.parquet" for name in self._learners(names)[:1]]
+                learners = self.study.all_learners
+                with_q = [n for n in self._learners(names) if isinstance(learners[n], OfflineQ)]
+                files += [f"{stem}/{name}.q_rows.parquet" for name in with_q[:1]]
         return files
 
     @property

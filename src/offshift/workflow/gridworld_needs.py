@@ -6,7 +6,7 @@ Times allow for a core about ten times slower than the one in `docs/benchmarks.m
 from itertools import pairwise
 
 from offshift.settings.gridworld import MlpModel, PlayData, PolynomialModel
-from offshift.settings.networks import Training
+from offshift.settings.networks import Offline, Training
 from offshift.workflow.gridworld import GridworldPlan
 from offshift.workflow.plan import Wildcards
 from offshift.worlds.gridworld import Board
@@ -55,7 +55,7 @@ class Needs:
         return self.minutes(wildcards) + min(model.max_rows, _board(wildcards).rows) * 6e-4
 
     def learner_minutes(self, wildcards: Wildcards) -> float:
-        learner = self._plan.study.learners[wildcards.learner]
+        learner = self._training(wildcards)
         return self._training_minutes(wildcards, learner, learner.updates)
 
     def teacher_gpus(self, wildcards: Wildcards) -> int:
@@ -65,7 +65,10 @@ class Needs:
         return _gpus(self._plan.model(wildcards)["mlp"])
 
     def learner_gpus(self, wildcards: Wildcards) -> int:
-        return _gpus(self._plan.study.learners[wildcards.learner])
+        return _gpus(self._training(wildcards))
+
+    def _training(self, wildcards: Wildcards) -> Offline:
+        return Offline(**self._plan.learner(wildcards)["training"])
 
     def _training_minutes(self, wildcards: Wildcards, settings: Training, updates: float) -> float:
         weights = sum(a * b for a, b in pairwise([64, *settings.hidden]))

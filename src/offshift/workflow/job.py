@@ -25,4 +25,8 @@ class Job:
         Jobs that differ only in wildcards left out share a stream, which pairs their results.
         """
         names = (getattr(self.wildcards, name) for name in wildcards)
+        return self.stream(*names)
+
+    def stream(self, *names: str) -> np.random.Generator:
+        """The stream for this script, the `seed` wildcard and any names."""
         return generator(int(self.wildcards.seed), self.script, *names)

@@ -11,6 +11,7 @@ from offshift.errors import InputError
 from offshift.mdp.chain import endless_states, reachable_states
 from offshift.mdp.exact import policy_value
 from offshift.mdp.model import Floats
+from offshift.seeds import generator
 from offshift.worlds.policy import Policy
 from offshift.worlds.world import Block, Listed, World, play, playing
 
@@ -53,6 +54,11 @@ def score(
     value = float(discounted.mean())
     margin = float(stdtrit(episodes - 1, 0.975) * discounted.std(ddof=1) / np.sqrt(episodes))
     return Score(value, value - margin, value + margin, False, float(plain.mean()))
+
+
+def scoring_rng(seed: int) -> np.random.Generator:
+    """Every policy that a seed scores meets the same first starts."""
+    return generator(seed, "scoring")
 
 
 def quick_value(world: World, policy: Policy, rng: np.random.Generator) -> float:

@@ -1,0 +1,1 @@
+"""The study that compares learners and estimators across worlds and datasets."""

@@ -1,0 +1,54 @@
+"""How well each estimator values a pool of policies, and picks the best."""
+
+import numpy as np
+import pandas as pd
+
+from offshift.files import Row
+from offshift.studies.compare.summaries import RUN, scales
+
+POOL = ["env", "dataset", "estimator", "seed"]
+# Normalised values this close differ by rounding alone.
+_DIGITS = 9
+_ESTIMATE_COLUMNS = [
+    *(*POOL, "policy", "value", "low", "high", "informative", "truth", "truth_low", "truth_high"),
+    "skipped",
+]
+
+
+def normalized_estimates(rows: list[Row], scores: pd.DataFrame) -> pd.DataFrame:
+    """Each estimate beside the truth, and both on the normalised scale."""
+    table = pd.DataFrame(rows).reindex(columns=_ESTIMATE_COLUMNS)
+    scale = table[RUN].merge(scales(scores), on=RUN, how="left")
+    slack = 10.0**-_DIGITS * table["truth"].abs()
+    # A sampled truth has an interval of its own, which the estimate's need only meet.
+    meets = (table["low"] <= table["truth_high"] + slack) & (
+        table["truth_low"] - slack <= table["high"]
+    )
+    return table.assign(
+        normalized=(table["value"] - scale["floor"]) / scale["span"],
+        normalized_truth=(table["truth"] - scale["floor"]) / scale["span"],
+        covers=meets.where(table["low"].notna()),
+    )
+
+
+def selection_table(estimates: pd.DataFrame) -> pd.DataFrame:
+    """The rows of `selection.csv`. Where several policies tie for the pick, their mean counts."""
+    rows = []
+    for labels, pool in estimates.groupby(POOL, sort=False):
+        reason, pool = pool["skipped"].dropna(), pool.dropna(subset="value")
+        guess, truth = (pool[c].round(_DIGITS) for c in ("normalized", "normalized_truth"))
+        varies = guess.nunique() > 1 and truth.nunique() > 1
+        rows.append(
+            dict(zip(POOL, labels, strict=True))
+            | {
+                "rmse": np.sqrt(((guess - truth) ** 2).mean()),
+                "coverage": pool["covers"].astype(float).mean(),
+                "spearman": guess.rank().corr(truth.rank()) if varies else None,
+                "regret": truth.max() - truth[guess == guess.max()].mean(),
+                "informative": pool["informative"].astype(float).mean(),
+                "policies": len(pool),
+                "skipped": reason.iloc[0] if len(reason) else None,
+            }
+        )
+    measures = ["rmse", "coverage", "spearman", "regret", "informative", "policies", "skipped"]
+    return pd.DataFrame(rows, columns=POOL + measures)
