@@ -39,6 +39,10 @@ WORKS = {
     "dqn_to_goal": Work("Stable-Baselines3", "peer_sb3.py", "win rate"),
     "fqi": Work("d3rlpy", "peer_d3rlpy.py", "win rate"),
     "cql": Work("d3rlpy", "peer_d3rlpy.py", "win rate"),
+    **{
+        f"cartpole_{name}": Work("d3rlpy", "peer_d3rlpy.py", "steps")
+        for name in ("bc", "fqi", "bcq", "cql")
+    },
     "mlp": Work("scikit-learn MLPRegressor", "peer_plain.py", "win rate"),
     "value": Work("d3rlpy FQE", "peer_d3rlpy.py", "relative error", better=-1),
     "logs": Work("Gymnasium loop", "peer_plain.py", "reward per step", better=0),
@@ -50,7 +54,7 @@ WORKS = {
 def measure(python, script, work, folder, seeds):
     """(budgets, seconds and quality, seeds)."""
     threads = dict.fromkeys(["OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1")
-    environment = os.environ | threads | {"PYTHONPATH": str(ROOT / "src")}
+    environment = os.environ | threads | {"PYTHONPATH": f"{ROOT}/src:{ROOT}/examples"}
     runs = []
     for seed in range(1, seeds + 1):
         (place := Path(folder, str(seed))).mkdir(exist_ok=True)
@@ -75,8 +79,11 @@ def quality_holds(name, ours, theirs):
     if name == "dqn_to_goal":
         return ours.mean() >= GOAL_WIN_RATE
     lead, better = ours.mean() - theirs.mean(), WORKS[name].better
-    noise = 2 * np.sqrt((ours.var(ddof=1) + theirs.var(ddof=1)) / len(ours))
-    return (better * lead if better else -abs(lead)) >= -noise
+    return (better * lead if better else -abs(lead)) >= -2 * standard_error(ours, theirs)
+
+
+def standard_error(ours, theirs):
+    return np.sqrt((ours.var(ddof=1) + theirs.var(ddof=1)) / len(ours))
 
 
 def compare(name, folder, seeds):
@@ -93,6 +100,7 @@ def compare(name, folder, seeds):
         "ratio": round(peer_s.mean() / ours_s.mean(), 2) if counts else None,
         "ours_quality": round(ours.mean(), 5),
         "peer_quality": round(theirs.mean(), 5),
+        "standard_error": round(standard_error(ours, theirs), 5),
         "quality": work.measure,
     }
 
@@ -109,8 +117,9 @@ def main():
 
     rows = []
     with tempfile.TemporaryDirectory() as folder:
-        measure(sys.executable, "ours.py", "study", folder, arguments.seeds)
         for name in arguments.only:
+            inputs = "cartpole" if name.startswith("cartpole") else "study"
+            measure(sys.executable, "ours.py", inputs, folder, arguments.seeds)
             rows.append(compare(name, folder, arguments.seeds))
             print(*rows[-1].values(), sep="\t", flush=True)
     write_csv(ROOT / "results/benchmarks.csv", rows)

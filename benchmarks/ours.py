@@ -11,8 +11,10 @@ import pandas as pd
 import task as shared
 from task import BOARD, GAMMA, q_win_rate, serve, timed, value_win_rate
 
+import offshift
 from offshift.datasets.dataset import Dataset
 from offshift.datasets.empirical import count_log
+from offshift.datasets.minari_export import export_minari
 from offshift.datasets.rollouts import logging_player
 from offshift.datasets.transitions import Transitions
 from offshift.estimators.dice import dice_estimate
@@ -20,7 +22,7 @@ from offshift.learners.offline_q import fit_cql
 from offshift.learners.q_learning import q_learning as run_q_learning
 from offshift.mdp.exact import optimal_policy, policy_value
 from offshift.parquet import read_parquet, take
-from offshift.settings.networks import Dqn, Mlp, OfflineQ
+from offshift.settings.networks import Dqn, Mlp, Offline, OfflineQ
 from offshift.settings.warm_start import QLearning
 from offshift.studies.gridworld.q_rows import states_of
 from offshift.studies.gridworld.teacher import train_on_board
@@ -104,6 +106,28 @@ def offline(task, name):
 
 
 fqi, cql = partial(offline, name="fqi"), partial(offline, name="cql")
+
+
+def cartpole(task):
+    """A teacher's replay dataset, which the peer reads through Minari."""
+    world = offshift.make_world("CartPole-v1")
+    seconds, teacher = timed(lambda: offshift.train_teacher(world, seed=task.seed))
+    data = offshift.collect(world, teacher, "replay", seed=task.seed)
+    data.save(task.folder / "cartpole.parquet")
+    export_minari(data, task.folder / "cartpole-v0")
+    (task.folder / "training.json").write_text(Offline().model_dump_json())
+    yield seconds, shared.cartpole_steps(lambda seen: teacher(seen).argmax(axis=1))
+
+
+def on_cartpole(task, name):
+    data = offshift.load_dataset(task.folder / "cartpole.parquet")
+    seconds, policy = timed(lambda: offshift.fit(data, name, seed=task.seed))
+    yield seconds, shared.cartpole_steps(lambda seen: policy(seen).argmax(axis=1))
+
+
+cartpole_bc, cartpole_fqi, cartpole_bcq, cartpole_cql = (
+    partial(on_cartpole, name=name) for name in ("bc", "fqi", "bcq", "cql")
+)
 
 
 def mlp(task):

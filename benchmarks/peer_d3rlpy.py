@@ -1,5 +1,6 @@
-"""d3rlpy's offline DQN (fitted Q-iteration), discrete CQL and discrete FQE."""
+"""d3rlpy's offline DQN (fitted Q-iteration), and its discrete BC, BCQ, CQL and FQE."""
 
+import json
 from functools import partial
 
 import d3rlpy
@@ -9,6 +10,8 @@ import torch
 from d3rlpy.dataset import Episode, create_infinite_replay_buffer
 from d3rlpy.models import VectorEncoderFactory
 from d3rlpy.optimizers import AdamWFactory, CosineAnnealingLRFactory
+from d3rlpy.preprocessing import StandardObservationScaler
+from load_in_d3rlpy import load
 from task import BOARD, GAMMA, q_win_rate, serve, timed
 
 from offshift.worlds.gridworld_features import Features
@@ -74,6 +77,33 @@ def offline(task, name):
 
 
 fqi, cql = partial(offline, name="fqi"), partial(offline, name="cql")
+
+
+def on_cartpole(task, config):
+    """Our network, batch, updates, schedule and scaled inputs, with its own losses."""
+    d3rlpy.seed(task.seed)
+    chosen = json.loads((task.folder / "training.json").read_text())
+    dataset = load(task.folder / "cartpole-v0")
+    assert dataset.transition_count == 20_000
+    is_cloning = config is d3rlpy.algos.DiscreteBCConfig
+    algorithm = config(
+        batch_size=chosen["batch"],
+        learning_rate=chosen["learning_rate"],
+        optim_factory=_optimiser(chosen["updates"], chosen["final_learning_rate"]),
+        encoder_factory=VectorEncoderFactory(chosen["hidden"]),
+        observation_scaler=StandardObservationScaler(),
+        **{} if is_cloning else {"target_update_interval": chosen["target_every"]},
+    ).create()
+    algorithm.observation_scaler.fit_with_transition_picker(
+        dataset.episodes, dataset.transition_picker
+    )
+    yield _train(algorithm, dataset, chosen["updates"]), shared.cartpole_steps(algorithm.predict)
+
+
+cartpole_bc = partial(on_cartpole, config=d3rlpy.algos.DiscreteBCConfig)
+cartpole_fqi = partial(on_cartpole, config=d3rlpy.algos.DQNConfig)
+cartpole_bcq = partial(on_cartpole, config=d3rlpy.algos.DiscreteBCQConfig)
+cartpole_cql = partial(on_cartpole, config=d3rlpy.algos.DiscreteCQLConfig)
 
 
 def value(task, budgets=FQE_BUDGETS, **changes):

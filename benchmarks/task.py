@@ -1,10 +1,11 @@
-"""What both sides of a comparison share. It runs in either environment, on NumPy alone."""
+"""What both sides of a comparison share. It runs in either environment, without PyTorch."""
 
 import json
 import sys
 import time
 from pathlib import Path
 
+import gymnasium
 import numpy as np
 
 from offshift.worlds.gridworld import Board
@@ -59,6 +60,17 @@ def lake_value(task, q):
     paid = (policy * lake["paid"]).sum(axis=-1, keepdims=True)
     values = np.linalg.solve(np.eye(q.shape[1]) - Q_LEARNING["gamma"] * onward, paid)
     return values[:, 0].mean()
+
+
+def cartpole_steps(act, episodes=200):
+    """The mean length of each game's first episode. `act` maps observations to actions."""
+    games = gymnasium.make_vec("CartPole-v1", episodes, "vector_entry_point")
+    observations, running, steps = games.reset(seed=0)[0], np.ones(episodes, bool), 0
+    while running.any():
+        observations, _, terminated, truncated, _ = games.step(act(observations))
+        steps += running.sum()
+        running &= ~(terminated | truncated)
+    return steps / episodes
 
 
 def serve(works):

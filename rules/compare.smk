@@ -118,6 +118,17 @@ use rule step as compare_tables with:
         job=job("compare_tables"),
 
 
+use rule step as compare_skipped with:
+    """List the combinations that do not apply, and why."""
+    input:
+        rows=comparing.scores() + comparing.estimates(),
+    output:
+        table=report(f"{OUT}/tables/compare_skipped.csv", category="Compare"),
+    localrule: True
+    params:
+        job=job("compare_skipped"),
+
+
 use rule step as plot_compare with:
     """Draw the learners' scores."""
     input:
@@ -157,7 +168,7 @@ use rule step as plot_selection with:
         job=job("plot_selection"),
 
 
-COMPARED = [rules.compare_tables, rules.plot_compare]
+COMPARED = [rules.compare_tables, rules.compare_skipped, rules.plot_compare]
 if study.compare.estimators:
     COMPARED += [rules.selection_tables, rules.plot_selection]
 RESULTS["compare"] = [str(file) for part in COMPARED for file in part.output]

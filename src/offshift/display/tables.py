@@ -36,6 +36,7 @@ def read_results(path: str | Path, *columns: str) -> pd.DataFrame:
             "first",
             "second",
             "within",
+            "method",
         ],
         str,
     )

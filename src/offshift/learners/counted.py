@@ -8,7 +8,9 @@ from numpy.random import Generator
 
 from offshift.datasets.dataset import Dataset
 from offshift.datasets.empirical import EmpiricalModel, count_log
+from offshift.datasets.transitions import Transitions
 from offshift.errors import NotApplicable
+from offshift.learners.safe_improvement import safe_policy
 from offshift.mdp.chain import endless_states
 from offshift.mdp.exact import optimal_policy
 from offshift.mdp.model import Floats
@@ -24,7 +26,12 @@ def fit_planning(data: Dataset, *, rng: Generator) -> TablePolicy:
 
     It trusts every count, however small, and takes a state with no rows to be worth 0.
     """
-    return _table(data, lambda model: _plan(model, data.gamma))
+    return _table(data, lambda _, model: _plan(model, data.gamma))
+
+
+def fit_safe_improvement(data: Dataset, *, rng: Generator) -> TablePolicy:
+    """The logged behaviour, changed only where the counts clearly favour another action."""
+    return _table(data, lambda log, model: safe_policy(log, model.mdp.shape, data.gamma, rng))
 
 
 def _plan(model: EmpiricalModel, gamma: float) -> Floats:
@@ -51,7 +58,7 @@ def _plan(model: EmpiricalModel, gamma: float) -> Floats:
     return np.bincount(source, best, len(source)).reshape(mdp.shape).astype(np.float64)
 
 
-def _table(data: Dataset, solve: Callable[[EmpiricalModel], Floats]) -> TablePolicy:
+def _table(data: Dataset, solve: Callable[[Transitions, EmpiricalModel], Floats]) -> TablePolicy:
     """Solve the model of the states that occur. In any other, act uniformly."""
     observer, n_actions, log = data.observer, data.n_actions, data.transitions
     if not observer.n_states or observer.n_states * n_actions > MOST_PAIRS:
@@ -65,5 +72,5 @@ def _table(data: Dataset, solve: Callable[[EmpiricalModel], Floats]) -> TablePol
     start = np.bincount(starts, minlength=len(states)) / len(starts)
     model = count_log(log, (len(states), n_actions), start=start)
     table, acted = uniform_policy((observer.n_states, n_actions)), model.counts.any(axis=1)
-    table[states[acted]] = solve(model)[acted]
+    table[states[acted]] = solve(log, model)[acted]
     return TablePolicy(observer, n_actions, table[alike])

@@ -55,11 +55,10 @@ def compare_tables(tables: Tables) -> Iterator[Table]:
     yield _datasets(tables["compare_datasets"])
     if "selection" in tables:
         yield _selection(tables["selection"])
-    yield _skipped(scores, tables.get("selection"))
+    yield _skipped(tables["compare_skipped"])
 
 
 def _world(env: str, scores: pd.DataFrame) -> Table:
-    scores = scores.dropna(subset="value")
     references = scores[scores["dataset"].isna()].groupby("learner", sort=False)
     values = "; ".join(
         f"{name} {runs['value'].mean():.4g} (task return {runs['task_return'].mean():.4g})"
@@ -140,7 +139,7 @@ def _selection(selection: pd.DataFrame) -> Table:
         "Choosing a policy from logs",
         "Each estimator values the learners' policies and the teacher's stages, from a log that "
         "none was trained on. RMSE and regret are normalised.",
-        selection[selection["policies"] > 0],
+        selection,
         {"env": "World", "dataset": "Dataset", "estimator": "Estimator"},
         columns,
     )
@@ -166,18 +165,13 @@ def _over_seeds(
     )
 
 
-def _skipped(scores: pd.DataFrame, selection: pd.DataFrame | None) -> Table:
-    named = [scores.assign(what=scores["learner"].mask(scores["learner"] == "behavior", "all"))]
-    named += [] if selection is None else [selection.assign(what=selection["estimator"])]
-    skipped = pd.concat(named).dropna(subset="skipped")
+def _skipped(skipped: pd.DataFrame) -> Table:
+    groups = skipped.fillna({"method": "all"}).groupby(["env", "method", "reason"], sort=False)
     return Table(
         "Left out",
         "Combinations that do not apply.",
         ["World", "Method", "Datasets", "Why"],
-        [
-            [env, what, ", ".join(runs["dataset"].unique()), why]
-            for (env, what, why), runs in skipped.groupby(["env", "what", "skipped"], sort=False)
-        ],
+        [[env, method, ", ".join(runs["dataset"]), why] for (env, method, why), runs in groups],
         labels=4,
     )
 

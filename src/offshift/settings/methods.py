@@ -17,6 +17,7 @@ LEARNERS = {
     "bcq": "offshift.learners.offline_q:fit_bcq",
     "iql": "offshift.learners.offline_q:fit_iql",
     "planning": "offshift.learners.counted:fit_planning",
+    "safe_improvement": "offshift.learners.counted:fit_safe_improvement",
 }
 ESTIMATORS = {
     "dice": "offshift.estimators.counted:dice",

@@ -9,15 +9,14 @@ from offshift.studies.compare.summaries import RUN, scales
 POOL = ["env", "dataset", "estimator", "seed"]
 # Normalised values this close differ by rounding alone.
 _DIGITS = 9
-_ESTIMATE_COLUMNS = [
-    *(*POOL, "policy", "value", "low", "high", "informative", "truth", "truth_low", "truth_high"),
-    "skipped",
-]
+_NUMBERS = ["value", "low", "high", "truth", "truth_low", "truth_high"]
+_ESTIMATE_COLUMNS = [*POOL, "policy", *_NUMBERS, "informative"]
 
 
 def normalized_estimates(rows: list[Row], scores: pd.DataFrame) -> pd.DataFrame:
     """Each estimate beside the truth, and both on the normalised scale."""
-    table = pd.DataFrame(rows).reindex(columns=_ESTIMATE_COLUMNS)
+    table = pd.DataFrame([row for row in rows if "skipped" not in row], columns=_ESTIMATE_COLUMNS)
+    table = table.astype({"env": str, "seed": int} | dict.fromkeys(_NUMBERS, float))
     scale = table[RUN].merge(scales(scores), on=RUN, how="left")
     slack = 10.0**-_DIGITS * table["truth"].abs()
     # A sampled truth has an interval of its own, which the estimate's need only meet.
@@ -35,7 +34,7 @@ def selection_table(estimates: pd.DataFrame) -> pd.DataFrame:
     """The rows of `selection.csv`. Where several policies tie for the pick, their mean counts."""
     rows = []
     for labels, pool in estimates.groupby(POOL, sort=False):
-        reason, pool = pool["skipped"].dropna(), pool.dropna(subset="value")
+        pool = pool.dropna(subset="value")
         guess, truth = (pool[c].round(_DIGITS) for c in ("normalized", "normalized_truth"))
         varies = guess.nunique() > 1 and truth.nunique() > 1
         rows.append(
@@ -47,8 +46,7 @@ def selection_table(estimates: pd.DataFrame) -> pd.DataFrame:
                 "regret": truth.max() - truth[guess == guess.max()].mean(),
                 "informative": pool["informative"].astype(float).mean(),
                 "policies": len(pool),
-                "skipped": reason.iloc[0] if len(reason) else None,
             }
         )
-    measures = ["rmse", "coverage", "spearman", "regret", "informative", "policies", "skipped"]
+    measures = ["rmse", "coverage", "spearman", "regret", "informative", "policies"]
     return pd.DataFrame(rows, columns=POOL + measures)

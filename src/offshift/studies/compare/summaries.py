@@ -18,7 +18,7 @@ RUN = ["env", "seed"]
 RESAMPLES = 2000
 _SCORE_COLUMNS = [
     *("env", "dataset", "learner", "seed", "value", "low", "high", "exact", "normalized"),
-    *("task_return", "skipped"),
+    "task_return",
 ]
 
 
@@ -36,11 +36,24 @@ def scales(scores: pd.DataFrame) -> pd.DataFrame:
 
 
 def normalized_scores(rows: list[Row]) -> pd.DataFrame:
-    """The rows of `compare.csv`. One that was skipped has its reason in place of a score."""
-    scores = pd.DataFrame(rows).reindex(columns=_SCORE_COLUMNS)
+    """The rows of `compare.csv`."""
+    scores = pd.DataFrame([row for row in rows if "skipped" not in row]).reindex(
+        columns=_SCORE_COLUMNS
+    )
     scores = scores.merge(scales(scores), on=RUN)
     scores["normalized"] = (scores["value"] - scores["floor"]) / scores["span"]
     return scores[_SCORE_COLUMNS]
+
+
+def skipped(rows: list[Row]) -> pd.DataFrame:
+    """The combinations that do not apply. With no `method`, the world lacks the dataset."""
+    found = [
+        (row["env"], row["dataset"], row.get("estimator", row.get("learner")), row["skipped"])
+        for row in rows
+        if "skipped" in row
+    ]
+    table = pd.DataFrame(found, columns=["env", "dataset", "method", "reason"]).drop_duplicates()
+    return table.assign(method=table["method"].mask(table["method"] == "behavior"))
 
 
 def with_returns(datasets: list[Row], scores: pd.DataFrame) -> pd.DataFrame:
