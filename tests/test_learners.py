@@ -96,22 +96,28 @@ def test_updates_equal_autograd_with_pytorchs_adam(ones_a_row, td, imitation):
         adam.step()
         inputs = ones.contiguous() if ones_a_row else dense
         ours = partial(q_loss, td_weight=td, imitation_weight=imitation)
-        optimizer.descend(ours, (inputs, actions, targets), 0.01)
+        optimizer.descend(ours, (inputs, torch.eye(4)[actions[:, 0]], targets), 0.01)
 
     torch.testing.assert_close([list(layer) for layer in network.layers], layers, atol=1e-5, rtol=0)
 
 
-def test_the_other_losses_give_the_gradients_of_their_definitions():
+def test_losses_over_shares_give_the_gradients_of_their_definitions():
     torch.manual_seed(0)
-    logits, values = torch.randn(32, 4, requires_grad=True), torch.randn(32, 1, requires_grad=True)
-    actions, weights, targets = torch.randint(4, (32, 1)), torch.rand(32, 1), torch.randn(32, 1)
+    q, logits, values = (torch.randn(32, n, requires_grad=True) for n in (4, 4, 1))
+    weights, targets = torch.rand(32, 4), torch.randn(32, 4)
+    shares = weights / weights.sum(1, keepdim=True)
 
-    (-weights * logits.log_softmax(1).gather(1, actions)).mean().backward()
-    # Kostrikov et al.'s equation 5, with u = target - value.
-    ((0.8 - (targets < values).float()).abs() * (targets - values) ** 2).mean().backward()
+    for by_action in (
+        shares * ((q - targets) ** 2 + 0.7 * (q.logsumexp(1, keepdim=True) - q)),
+        -weights * logits.log_softmax(1),
+        # Kostrikov et al.'s equation 5, with u = target - value.
+        shares * (0.8 - (targets < values).float()).abs() * (targets - values) ** 2,
+    ):
+        by_action.sum(1).mean().backward()
 
-    torch.testing.assert_close(cross_entropy(logits.detach(), actions, weights), logits.grad)
-    torch.testing.assert_close(expectile_error(values.detach(), targets, 0.8), values.grad)
+    torch.testing.assert_close(q_loss(q.detach(), shares, targets, 1, 0.7), q.grad)
+    torch.testing.assert_close(cross_entropy(logits.detach(), weights), logits.grad)
+    torch.testing.assert_close(expectile_error(values.detach(), shares, targets, 0.8), values.grad)
 
 
 def test_a_td_target_stops_at_the_end_of_a_game():
@@ -181,7 +187,7 @@ def test_fitted_q_iteration_recovers_the_optimal_values():
     data = Dataset(log, Features(BOARD, "offsets"), 4, 0.9)
     training = {"hidden": [128, 64], "batch": 256, "learning_rate": 0.01, "target_every": 50}
 
-    model = fit_fqi(data, rng=rng(), updates=6000, **training)
+    model = fit_fqi(data, rng=rng(), updates=6000, largest_reward=10, gap_widening=0, **training)
 
     assert np.median(np.abs(model.q_values(EVERY) - Q_STAR)[STARTS]) < 0.2
     assert gap_to_optimal(model) < 0.03

@@ -23,6 +23,8 @@ TEACHER = "train_teacher collect_uniform collect_play bridge_to_q_rows play_mini
 FROM_TEACHER = f"{TEACHER} plot_learning_curves {FROM_DATA}"
 NEURAL_DICE = "train_neural_dice tabulate_estimates plot_estimates plot_neural_dice write_report"
 Q_LEARNING = "run_q_learning tabulate_warm_start plot_warm_start write_report"
+SELECTION = "compare_estimator compare_skipped selection_tables plot_selection write_report"
+COMPARED = f"compare_learner compare_tables plot_compare {SELECTION}"
 
 SETTINGS = {
     "teachers={fast: {epsilon: 0.2}}": rules(FROM_TEACHER),
@@ -35,6 +37,8 @@ SETTINGS = {
     "ope={neural: {steps: 1999}}": rules(NEURAL_DICE),
     "warm_start={runs: 8}": rules(Q_LEARNING),
     "calibration={datasets: 11}": rules("calibrate tabulate_calibration plot_calibration"),
+    "compare={training: {updates: 201}}": rules(COMPARED),
+    "compare={teacher_stages: [0.1]}": rules(SELECTION),
     # Neither is in use.
     "teachers={paper: {epsilon: 0.2}, fast: {by_size: {6x6: {duration: 5}}}}": set(),
 }
@@ -51,7 +55,7 @@ MODULES = {
     "src/offshift/display/style.py": rules(
         DRAWN,
         "plot_visitation plot_learning_curves plot_side_study plot_estimates plot_neural_dice",
-        "plot_calibration plot_warm_start report_log write_report",
+        "plot_calibration plot_warm_start plot_compare plot_selection report_log write_report",
     ),
     "src/offshift/report/templates/base.html": rules("report_log write_report"),
     "src/offshift/cli/run.py": set(),
@@ -93,6 +97,9 @@ def test_an_added_seed_runs_only_its_own_jobs(finished):
     once = rules(
         TEACHER,
         "import_dataset make_logs estimate_values",
+        "compare_teacher compare_datasets compare_evaluation_logs",
+        "compare_tables plot_compare",
+        SELECTION,
         "gridworld_table paper_tables coverage_table plot_learning_curves",
         DEGREE,
         NEURAL_DICE,
@@ -101,7 +108,7 @@ def test_an_added_seed_runs_only_its_own_jobs(finished):
     per_dataset = rules(
         "preprocess measure_coverage bridge_to_transitions fit_mlp fit_regressor fit_learner"
     )
-    rest = {"fit_polynomial": 6, "evaluate": 16}
+    rest = {"fit_polynomial": 6, "evaluate": 16, "compare_learner": 2}
     assert planned == dict.fromkeys(once, 1) | dict.fromkeys(per_dataset, 3) | rest
 
 

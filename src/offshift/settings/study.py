@@ -74,6 +74,8 @@ class Study(GridworldStudy):
                 # The Gridworld may read its `uniform` from a file while this study is left idle.
                 if name not in known and (key != "datasets" or "compare" in self.run):
                     raise ValueError(f"compare.{key}: {name!r} is not one of {', '.join(known)}")
+        if compare.estimate_on and not set(compare.estimate_on) & set(compare.datasets):
+            raise ValueError("compare.estimate_on: none of these is among compare.datasets")
         for key, built_in in (("learners", LEARNERS), ("estimators", ESTIMATORS)):
             for name, entry in getattr(self, key).items():
                 if isinstance(entry, Method):
