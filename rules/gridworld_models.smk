@@ -70,7 +70,9 @@ use rule step as fit_learner with:
         runtime=need(needs.learner_minutes),
         gpu=needs.learner_gpus,
     params:
-        job=job("fit_learner", grid.learner, check=partial(checks.check_call, "learners", grid.learner)),
+        job=job(
+            "fit_learner", grid.learner, check=partial(checks.check_call, "learners", grid.learner)
+        ),
 
 
 use rule step as evaluate with:

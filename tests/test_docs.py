@@ -47,7 +47,7 @@ def test_a_snakemake_command_plans_its_jobs(fresh, line):
 
 def test_the_offshift_commands_run_in_order(fresh):
     (fresh.root / "config.yaml").unlink()
-    lines = [line for line in LINES if re.match(r"(\.venv/bin/)?offshift ", line)]
+    lines = [line for line in LINES if re.match(r"(\.venv/bin/)?offshift (?!export)", line)]
 
     outputs = [run(line, fresh.root) for line in lines]
 
@@ -55,7 +55,11 @@ def test_the_offshift_commands_run_in_order(fresh):
     assert all(outputs)
 
 
-@pytest.mark.parametrize("code", blocks("python"), ids=lambda code: code.splitlines()[0])
+@pytest.mark.parametrize(
+    "code",
+    [code for code in blocks("python") if "train_teacher" not in code],
+    ids=lambda code: code.splitlines()[0],
+)
 def test_a_python_example_prints_something(finished, code):
     printed = subprocess.check_output([sys.executable, "-c", code], cwd=finished.root, text=True)
 
@@ -92,3 +96,19 @@ def test_snakemakes_own_report_is_written(built):
     built.run("all", "--report", "workflow.html")
 
     assert "gridworld.csv" in (built.root / "workflow.html").read_text()
+
+
+def test_the_export_command_writes_the_quick_presets_dataset(built):
+    (line,) = (line for line in LINES if line.startswith("offshift export"))
+
+    assert "Wrote 2,000 transitions" in run(line, built.root)
+
+
+def test_the_first_study_in_python_finds_the_optimum_three_ways(tmp_path):
+    (code,) = (block for block in blocks("python") if "train_teacher" in block)
+
+    printed = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True)
+
+    found = {name: float(value) for name, value in map(str.split, printed.splitlines()[1:])}
+    assert found.pop("reward") > 0.9
+    assert found == pytest.approx(dict.fromkeys(["best", "true", "estimated"], 0.638), abs=0.006)
