@@ -1,5 +1,7 @@
 from offshift.workflow.compare import ComparePlan
 
+# A job fills a folder, since only a run can tell which datasets a world has. Snakemake would judge
+# a folder by its time, so it is `ancient`, and the JSON file beside it passes reruns on.
 comparing = ComparePlan(study, OUT)
 RUN, WORLD = comparing.folder, f"{OUT}/worlds/{{env}}.npz"
 
@@ -50,6 +52,7 @@ use rule step as compare_evaluation_logs with:
         world=WORLD,
         teacher=f"{RUN}/teacher.policy.npz",
     output:
+        sizes=f"{RUN}/evaluation.json",
         folder=directory(f"{RUN}/evaluation"),
     resources:
         mem_mb=need(comparing.megabytes),
@@ -62,8 +65,10 @@ use rule step as compare_learner with:
     """Fit one learner to each dataset, and score each policy."""
     input:
         world=WORLD,
-        datasets=f"{RUN}/datasets",
-        logs=comparing.logs_for_learner,
+        measures=f"{RUN}/datasets.json",
+        datasets=ancient(f"{RUN}/datasets"),
+        log_sizes=partial(comparing.for_own_learner, "evaluation.json"),
+        logs=ancient(partial(comparing.for_own_learner, "evaluation")),
     output:
         scores=f"{RUN}/learners/{{learner}}.json",
         folder=directory(f"{RUN}/learners/{{learner}}"),
@@ -85,8 +90,9 @@ use rule step as compare_estimator with:
     input:
         world=WORLD,
         teacher=f"{RUN}/teacher.policy.npz",
-        logs=f"{RUN}/evaluation",
-        policies=[f"{RUN}/learners/{name}" for name in study.compare.learners],
+        log_sizes=f"{RUN}/evaluation.json",
+        logs=ancient(f"{RUN}/evaluation"),
+        policies=[ancient(f"{RUN}/learners/{name}") for name in study.compare.learners],
         scores=[f"{RUN}/learners/{name}.json" for name in study.compare.learners],
     output:
         rows=f"{RUN}/estimates/{{estimator}}.json",

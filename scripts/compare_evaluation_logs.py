@@ -2,6 +2,8 @@
 
 from functools import partial
 
+from offshift.errors import NotApplicable
+from offshift.files import save_rows
 from offshift.learners.policy_file import load_policy
 from offshift.studies.compare.collecting import store_datasets
 from offshift.workflow.job import Job
@@ -11,7 +13,9 @@ from offshift.worlds.world_file import load_world
 def main(job: Job) -> None:
     world, teacher = load_world(job.input.world), load_policy(job.input.teacher)
     streams = partial(job.stream, job.wildcards.env)
-    for name, _ in store_datasets(
-        world, teacher, job.settings["datasets"], job.output.folder, streams
-    ):
-        print(name)
+    made = store_datasets(world, teacher, job.settings["datasets"], job.output.folder, streams)
+    sizes = [
+        {"dataset": name, "rows": 0 if isinstance(log, NotApplicable) else len(log[0])}
+        for name, log in made
+    ]
+    save_rows(job.output.sizes, sizes, settings=job.settings)

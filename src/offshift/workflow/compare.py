@@ -57,11 +57,11 @@ class ComparePlan:
         call = learner_call(wildcards.learner, entry, self.chosen.training)
         return call | {"datasets": self.chosen.datasets} | self.world_code(wildcards)
 
-    def logs_for_learner(self, wildcards: Wildcards) -> list[str]:
+    def for_own_learner(self, name: str, wildcards: Wildcards) -> list[str]:
         """A user's function may be impossible to store, and so must meet the logs at once."""
         is_own = self.learner(wildcards)["function"] not in LEARNERS
         folder = self.folder.format(env=wildcards.env, seed=wildcards.seed)
-        return [f"{folder}/evaluation"] if is_own and self.chosen.estimators else []
+        return [f"{folder}/{name}"] if is_own and self.chosen.estimators else []
 
     def estimator(self, wildcards: Wildcards) -> JobSettings:
         entry = self.study.all_estimators[wildcards.estimator]
