@@ -45,7 +45,12 @@ def test_a_users_step_runs_and_reruns_when_its_script_changes(tiny):
 
 
 @pytest.mark.parametrize(
-    ("wrong", "message"), [(("text=", ""), "needs a name"), (("{OUT}/rows", "rows"), "lie under")]
+    ("wrong", "message"),
+    [
+        (("text=", ""), "needs a name"),
+        (("{OUT}/rows", "rows"), "lie under"),
+        (("{OUT}/tables/ope", "lost"), "there is no file lost.csv"),
+    ],
 )
 def test_a_step_that_could_not_be_recorded_is_refused(tiny, wrong, message):
     tiny.append("own.smk", STEP_RULE.replace(*wrong))

@@ -141,6 +141,14 @@ def test_a_removed_model_leaves_no_row(built):
     assert "linear" not in (built.results / "tables/paper_tables.md").read_text()
 
 
+def test_a_removed_models_files_are_not_taken_as_current(built):
+    score = "results/quick/gridworld/4x4/seed1/fast/uniform/default/tree.custom.json"
+    config = built.root / "configs/quick.yaml"
+    config.write_text(re.sub(r"\btree(?=[:\]])", "oak", config.read_text()))
+
+    assert "tree.policy.npz is left from another config" in built.run(score, succeeds=False)
+
+
 def test_touching_every_file_reruns_nothing(built):
     # Reversed, so that each input ends up newer than what was made from it.
     files = [path for path in built.root.rglob("*") if path.is_file()]

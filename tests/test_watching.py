@@ -38,6 +38,14 @@ def test_a_run_prints_a_line_a_job_and_ends_with_its_findings(tiny):
     assert "Nothing to be done" in again[1]
 
 
+def test_jobs_are_still_counted_when_their_starts_are_silenced(tiny):
+    (tiny.results / TABLE).unlink()
+
+    done = offshift_run(tiny, f"results/tiny/{TABLE}", "--quiet", "rules")
+
+    assert done.stdout.splitlines()[1:] == ["1/1, 00:00 left: a job"]
+
+
 def test_a_terminal_gets_one_bar_with_the_time_left(tiny):
     (tiny.results / TABLE).unlink()
     screen, terminal = pty.openpty()
@@ -69,6 +77,18 @@ def test_a_failed_run_ends_with_the_cause_and_a_log_that_kept_the_output(tiny, t
     assert error.startswith(f"error: {cause}")
     assert "Last words" in (tiny.root / log.removeprefix("  log: ")).read_text()
     assert len(done.stdout) < 1000
+
+
+def test_a_users_failed_rule_is_shown_in_full(tiny):
+    tiny.append("own.smk", 'rule own:\n    output: "a/b"\n    shell: "exit 3"\n')
+
+    *shown, error, log = offshift_run(
+        tiny, "a/b", "--config", "rules=[own.smk]"
+    ).stdout.splitlines()
+
+    assert "Error in rule own:" in shown
+    assert error == "error: Some jobs did not finish."
+    assert "exit 3" in (tiny.root / log.removeprefix("  log: ")).read_text()
 
 
 def test_a_long_loop_logs_twenty_lines(caplog):

@@ -190,7 +190,8 @@ def _say_once(topic: str, message: str) -> None:
 
 
 def _failed(job: str, how: str) -> str:
-    _explain(f"A cluster job {how}", os.path.relpath(FOLDER / f"{job}.log"))
+    log = FOLDER / f"{job}.log"
+    _explain(f"A cluster job {how}", os.path.relpath(log) if log.exists() else None)
     return "failed"
 
 

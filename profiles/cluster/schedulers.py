@@ -43,7 +43,7 @@ SCHEDULERS = {
         job_id=r"^(\d+)$",
         alive=r"job_number",
         unknown=r"do not exist",
-        stuck=r"^error reason +\d+: +(.*)",
+        stuck=r"^error reason +\d+: +(?:.*?\]: error: )?(.*)",
     ),
     "lsf": Scheduler(
         submit="bsub -J {name} -o {log} -W {hours}:{minutes:02} -n {threads} -M {mem_mb}MB"

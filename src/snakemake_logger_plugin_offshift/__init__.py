@@ -5,6 +5,7 @@ Snakemake finds logger plugins by this package's name. Its full output stays in 
 
 import logging
 import sys
+from collections import defaultdict
 from typing import Any
 
 from snakemake_interface_logger_plugins.base import LogHandlerBase
@@ -35,7 +36,8 @@ class LogHandler(LogHandlerBase):
     writes_to_file = has_filter = has_formatter = needs_rulegraph = False
 
     def __post_init__(self) -> None:
-        self._names: dict[int, str] = {}
+        # With `--quiet rules`, no job's start is announced.
+        self._names: dict[int, str] = defaultdict(lambda: "a job")
         self._running: dict[int, str] = {}
         self._bar: tqdm | None = None
 

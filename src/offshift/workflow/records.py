@@ -45,6 +45,12 @@ class Plan:
     def writes(self) -> list[str]:
         return _paths(self.output)
 
+    def is_result(self, path: str) -> bool:
+        return path.startswith(f"{self.results}/")
+
+    def has_record(self, path: str) -> bool:
+        return self.is_result(path) and self._record_of(path).exists()
+
     def record(self, read: Mapping[str, str | None], wrote: Mapping[str, str]) -> None:
         """Vouch for the finished outputs, given the digests of what the job read and wrote."""
         made_from = {self._portable(path): found for path, found in read.items()}
@@ -94,7 +100,7 @@ class Plan:
     def _portable(self, path: str) -> str:
         if (whole := Path(path).absolute()).is_relative_to(PACKAGE):
             return f"{_PACKAGE}{whole.relative_to(PACKAGE)}"
-        inside = path.startswith(f"{self.results}/") and path not in self.user_files
+        inside = self.is_result(path) and path not in self.user_files
         return _RESULTS + path.removeprefix(f"{self.results}/") if inside else path
 
     def _record_of(self, output: str) -> Path:

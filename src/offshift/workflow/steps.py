@@ -8,6 +8,7 @@ import uuid
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
+from itertools import filterfalse
 from pathlib import Path
 from typing import Any
 
@@ -142,31 +143,36 @@ class Steps:
 
     def _end(self) -> None:
         """At exit, which comes after Snakemake's last lines and which --no-hooks cannot skip."""
-        stale = None
-        if self._workflow.scheduler is None or any(self._workflow.dag.needrun_jobs()):
-            lines = list(failure_lines(self._folder.failures()))
-        else:
-            outputs = [str(job.output[0]) for job in self._workflow.dag.jobs if job.output]
-            # Code or inputs may have changed while the jobs ran.
-            if stale := first_stale(filter(None, map(self._plans.get, outputs))):
-                lines = [f"error: The results are not current: {stale}. Run again."]
-            else:
-                lines = finding_lines(self._report) if self._report.page in outputs else []
-        self._folder.release()
-        fingerprint.remember_digests()
         try:
-            sys.stdout.flush()
-            print(*lines, sep="\n", end="\n" if lines else "", file=sys.stderr, flush=True)
-        finally:
-            if stale:
-                os._exit(2)
+            with stopping_on_errors():
+                try:
+                    lines = self._closing_lines()
+                finally:
+                    self._folder.release()
+                    fingerprint.remember_digests()
+        except SystemExit as stop:
+            # By now Python would ignore any other way to set the status.
+            os._exit(int(stop.code or 1))
+        for line in lines:
+            print(line, file=sys.stderr)
+
+    def _closing_lines(self) -> list[str]:
+        if self._workflow.scheduler is None:
+            return []
+        if any(self._workflow.dag.needrun_jobs()):
+            log = next(map(os.path.relpath, self._workflow.logger_manager.get_logfile()), "")
+            unexplained = {"cause": "Some jobs did not finish.", "log": log}
+            return list(failure_lines(self._folder.failures() or [unexplained]))
+        outputs = [str(job.output[0]) for job in self._workflow.dag.jobs if job.output]
+        # Code or inputs may have changed while the jobs ran.
+        if reason := first_stale(filter(None, map(self._plans.get, outputs))):
+            raise InputError(f"The results are not current: {reason}. Run again.")
+        return finding_lines(self._report) if self._report.page in outputs else []
 
     def _plan(self, rule: Rule, step: Step, wildcards: Wildcards) -> Plan:
         settings, user_files = as_json(step.settings(wildcards))
         names = dict(wildcards.items())
         input, output = rule.expand_input(names)[0], rule.expand_output(names)[0]
-        if not output or not all(path.startswith(f"{self._results}/") for path in output):
-            raise InputError(f"rule {rule.name}: its outputs must lie under {self._results}.")
         for file in user_files:
             if not file.path.exists() and not self._has_rule(str(file.path)):
                 raise InputError(file.missing)
@@ -187,9 +193,21 @@ class Steps:
             output=_by_name(output),
             user_files=[str(file.path) for file in user_files],
         )
-        if unnamed := {*input, *output} - {*plan.reads, *plan.writes}:
-            raise InputError(f"rule {rule.name}: {min(unnamed)} needs a name, as in `table=...`.")
+        with naming(f"rule {rule.name}"):
+            self._check_files(plan, input, output)
         return plan
+
+    def _check_files(self, plan: Plan, input: Files, output: Files) -> None:
+        if unnamed := {*input, *output} - {*plan.reads, *plan.writes}:
+            raise InputError(f"{min(unnamed)} needs a name, as in `table=...`.")
+        if not output or not all(map(plan.is_result, output)):
+            raise InputError(f"its outputs must lie under {self._results}.")
+        # Snakemake trusts whatever exists, if no rule can make it or what it was made from.
+        for path in filterfalse(self._has_rule, input):
+            if plan.has_record(path):
+                raise InputError(f"{path} is left from another config. This one does not make it.")
+            if not plan.is_result(path) and not Path(path).exists():
+                raise InputError(f"there is no file {path}.")
 
     def _schedule(self, plan: Plan, step: Step, wildcards: Wildcards) -> None:
         self._plans[plan.writes[0]] = plan
