@@ -38,7 +38,7 @@ use rule step as plot_calibration with:
     input:
         rows=tabular.calibration_cells(),
     output:
-        figure=report(f"{OUT}/figures/calibration.png", category="Calibration"),
+        figure=report(f"{OUT}/figures/calibration.{{format}}", category="Calibration"),
     localrule: True
     params:
         job=job("plot_calibration"),

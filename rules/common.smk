@@ -30,6 +30,7 @@ envvars:
 
 wildcard_constraints:
     seed=r"\d+",
+    format="png|pdf|svg",
 
 
 rule step:

@@ -142,9 +142,9 @@ use rule step as plot_compare with:
         datasets=f"{OUT}/tables/compare_datasets.csv",
         summary=f"{OUT}/tables/compare_summary.csv",
     output:
-        scores=report(f"{OUT}/figures/compare.png", category="Compare"),
-        summary=report(f"{OUT}/figures/compare_summary.png", category="Compare"),
-        datasets=report(f"{OUT}/figures/compare_datasets.png", category="Compare"),
+        scores=report(f"{OUT}/figures/compare.{{format}}", category="Compare"),
+        summary=report(f"{OUT}/figures/compare_summary.{{format}}", category="Compare"),
+        datasets=report(f"{OUT}/figures/compare_datasets.{{format}}", category="Compare"),
     localrule: True
     params:
         job=job("plot_compare"),
@@ -168,7 +168,7 @@ use rule step as plot_selection with:
     input:
         estimates=f"{OUT}/tables/selection_estimates.csv",
     output:
-        figure=report(f"{OUT}/figures/selection.png", category="Compare"),
+        figure=report(f"{OUT}/figures/selection.{{format}}", category="Compare"),
     localrule: True
     params:
         job=job("plot_selection"),
@@ -177,4 +177,4 @@ use rule step as plot_selection with:
 COMPARED = [rules.compare_tables, rules.compare_skipped, rules.plot_compare]
 if study.compare.estimators:
     COMPARED += [rules.selection_tables, rules.plot_selection]
-RESULTS["compare"] = [str(file) for part in COMPARED for file in part.output]
+RESULTS["compare"] = [file.format(format="png") for part in COMPARED for file in part.output]

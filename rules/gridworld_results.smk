@@ -1,6 +1,12 @@
 SCORES, COVERAGE = grid.scores(), grid.dataset_entries(".coverage.json")
 VISITATION, CURVES = grid.visitation(), grid.curves()
 FITS, POLICIES = grid.fits(), grid.drawn_policies()
+METHODS = ["value_models"] if FITS else []
+if study.gridworld.learners and set(study.gridworld.learner_sizes) & set(study.gridworld.sizes):
+    METHODS.append("learners")
+FIGURES = [*METHODS, "visitation", "board"]
+FIGURES += ["predictions"] if FITS else []
+FIGURES += ["learning_curves"] if CURVES else []
 
 
 use rule step as gridworld_table with:
@@ -36,12 +42,25 @@ use rule step as paper_tables with:
         job=job("paper_tables"),
 
 
+use rule step as plot_methods with:
+    """Show the win rates of the value models, or of the learners, on each dataset."""
+    input:
+        scores=f"{OUT}/tables/gridworld.csv",
+    output:
+        figure=report(f"{OUT}/figures/{{methods}}.{{format}}", category="Gridworld"),
+    wildcard_constraints:
+        methods="|".join(METHODS) or "(?!)",
+    localrule: True
+    params:
+        job=job("plot_methods"),
+
+
 use rule step as plot_visitation with:
     """Show where each dataset's rows lie."""
     input:
         counts=files_of(VISITATION),
     output:
-        figure=report(f"{OUT}/figures/visitation.png", category="Gridworld"),
+        figure=report(f"{OUT}/figures/visitation.{{format}}", category="Gridworld"),
     localrule: True
     params:
         job=job("plot_visitation", entries=VISITATION),
@@ -52,7 +71,7 @@ use rule step as plot_predictions with:
     input:
         errors=files_of(FITS),
     output:
-        figure=report(f"{OUT}/figures/predictions.png", category="Gridworld"),
+        figure=report(f"{OUT}/figures/predictions.{{format}}", category="Gridworld"),
     localrule: True
     params:
         job=job("plot_predictions", entries=FITS),
@@ -63,7 +82,7 @@ use rule step as plot_learning_curves with:
     input:
         curves=files_of(CURVES),
     output:
-        figure=report(f"{OUT}/figures/learning_curves.png", category="Gridworld"),
+        figure=report(f"{OUT}/figures/learning_curves.{{format}}", category="Gridworld"),
     localrule: True
     params:
         job=job("plot_learning_curves", entries=CURVES),
@@ -74,7 +93,7 @@ use rule step as plot_board with:
     input:
         policies=files_of(POLICIES),
     output:
-        figure=report(f"{OUT}/figures/board.png", category="Gridworld"),
+        figure=report(f"{OUT}/figures/board.{{format}}", category="Gridworld"),
     localrule: True
     params:
         job=job("plot_board", entries=POLICIES, max_moves=study.gridworld.max_moves),
@@ -84,9 +103,6 @@ RESULTS["gridworld"] = [
     *rules.gridworld_table.output,
     *rules.coverage_table.output,
     *rules.paper_tables.output,
-    *rules.plot_visitation.output,
-    *rules.plot_board.output,
-    *(rules.plot_predictions.output if FITS else []),
-    *(rules.plot_learning_curves.output if CURVES else []),
+    *expand(f"{OUT}/figures/{{name}}.png", name=FIGURES),
     *grid.bridged(),
 ]

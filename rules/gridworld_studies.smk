@@ -18,7 +18,7 @@ use rule step as plot_side_study with:
     input:
         table=f"{OUT}/tables/{{side_study}}.csv",
     output:
-        figure=report(f"{OUT}/figures/{{side_study}}.png", category="Gridworld"),
+        figure=report(f"{OUT}/figures/{{side_study}}.{{format}}", category="Gridworld"),
     localrule: True
     params:
         job=job("plot_side_study"),

@@ -102,7 +102,7 @@ use rule step as plot_estimates with:
     input:
         rows=tabular.estimates(),
     output:
-        figure=report(f"{OUT}/figures/ope.png", category="Off-policy evaluation"),
+        figure=report(f"{OUT}/figures/ope.{{format}}", category="Off-policy evaluation"),
     localrule: True
     params:
         job=job("plot_estimates"),
@@ -113,7 +113,7 @@ use rule step as plot_neural_dice with:
     input:
         curves=tabular.neural_curves(),
     output:
-        figure=report(f"{OUT}/figures/neural_dice.png", category="Off-policy evaluation"),
+        figure=report(f"{OUT}/figures/neural_dice.{{format}}", category="Off-policy evaluation"),
     localrule: True
     params:
         job=job("plot_neural_dice"),

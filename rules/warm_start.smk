@@ -87,8 +87,8 @@ use rule step as plot_warm_start with:
     input:
         curves=tabular.warm_start_files("curves.npz"),
     output:
-        curves=report(f"{OUT}/figures/warm_start.png", category="Warm start"),
-        sweep=report(f"{OUT}/figures/warm_start_sweep.png", category="Warm start"),
+        curves=report(f"{OUT}/figures/warm_start.{{format}}", category="Warm start"),
+        sweep=report(f"{OUT}/figures/warm_start_sweep.{{format}}", category="Warm start"),
     localrule: True
     params:
         job=job("plot_warm_start"),

@@ -1,7 +1,7 @@
 """Draw a side study's table."""
 
 from offshift.display.tables import read_results
-from offshift.studies.gridworld.side_study_figures import PLOTS
+from offshift.studies.gridworld.score_figures import PLOTS
 from offshift.workflow.job import Job
 
 

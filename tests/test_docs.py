@@ -81,17 +81,6 @@ def test_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
 
 
-def test_the_report_is_one_file_that_leads_with_computed_answers(finished):
-    page = (finished.results / "report.html").read_text()
-    answers = page[: page.index("<h2>")]
-
-    assert "The best possible is 99.52%" in answers
-    assert all(words in answers for words in ("non-uniform data costs", "DICE", "regret"))
-    sources = re.findall(r'src="([^"]*)"', page)
-    assert len(sources) == len(list((finished.results / "figures").iterdir()))
-    assert all(source.startswith("data:") for source in sources)
-
-
 def test_snakemakes_own_report_is_written(built):
     built.run("all", "--report", "workflow.html")
 

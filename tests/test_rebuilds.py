@@ -13,7 +13,8 @@ def rules(*texts):
 
 
 CONFIG = "write_manifest write_report"
-SCORED = "evaluate gridworld_table paper_tables write_report"
+TABULATED = "gridworld_table paper_tables plot_methods"
+SCORED = f"evaluate {TABULATED} write_report"
 DRAWN = "plot_board plot_predictions"
 DEGREE = "side_study_table plot_side_study"
 FITTED = f"fit_polynomial fit_mlp fit_regressor {SCORED} {DRAWN} {DEGREE}"
@@ -32,7 +33,7 @@ SETTINGS = {
     "recipes={default: {bellman: paper}}": rules("preprocess", FITTED),
     "models={mlp: {updates: 301}}": rules("fit_mlp plot_predictions", SCORED),
     "learners={cql: {imitation_weight: 2}}": rules("fit_learner bridge_to_q_rows", SCORED),
-    "gridworld={minigrid: {games: 100}}": rules("play_minigrid gridworld_table paper_tables"),
+    "gridworld={minigrid: {games: 100}}": rules("play_minigrid", TABULATED),
     "gridworld={max_moves: 20}": rules("play_minigrid plot_board", SCORED, DEGREE),
     "ope={neural: {steps: 1999}}": rules(NEURAL_DICE),
     "warm_start={runs: 8}": rules(Q_LEARNING),
@@ -48,13 +49,12 @@ MODULES = {
     "src/offshift/studies/gridworld/polynomial.py": rules(
         "fit_polynomial plot_predictions", SCORED, DEGREE
     ),
-    "src/offshift/worlds/minigrid_env.py": rules(
-        "play_minigrid gridworld_table paper_tables write_report"
-    ),
+    "src/offshift/worlds/minigrid_env.py": rules("play_minigrid write_report", TABULATED),
     "src/offshift/estimators/neural_dice.py": rules(NEURAL_DICE),
     "src/offshift/display/style.py": rules(
         DRAWN,
-        "plot_visitation plot_learning_curves plot_side_study plot_estimates plot_neural_dice",
+        "plot_methods plot_visitation plot_learning_curves plot_side_study plot_estimates",
+        "plot_neural_dice",
         "plot_calibration plot_warm_start plot_compare plot_selection report_log write_report",
     ),
     "src/offshift/report/templates/base.html": rules("report_log write_report"),
@@ -68,7 +68,8 @@ def test_the_quick_preset_runs_every_rule_and_then_nothing(finished):
     text = "".join(file.read_text() for file in (finished.root / "rules").iterdir())
     with_a_job = set(re.findall(r"^use rule step as (\w+)", text, re.MULTILINE))
 
-    assert logged == with_a_job
+    # LaTeX is written only when it is asked for.
+    assert logged == with_a_job - {"latex"}
     assert "Nothing to be done" in finished.run("all")
 
 
@@ -84,11 +85,22 @@ def test_an_edited_file(built, file):
     assert set(built.planned()) == MODULES[file]
 
 
+def test_another_format_runs_only_the_figures(finished):
+    planned = finished.planned("all", "pdf", "svg")
+
+    assert {rule for rule in planned if not rule.startswith("plot_")} == {"pdf", "svg"}
+    assert finished.planned("results/quick/figures/ope.svg") == {"plot_estimates": 1}
+
+
 def test_an_added_model_runs_only_its_own_jobs(finished):
     planned = finished.planned("--config", "gridworld={models: [linear, poly, mlp, tree]}")
 
-    once = rules("gridworld_table paper_tables plot_predictions", CONFIG)
-    assert planned == dict.fromkeys(once, 1) | {"fit_polynomial": 3, "evaluate": 3}
+    once = rules(TABULATED, "plot_predictions", CONFIG)
+    assert planned == dict.fromkeys(once, 1) | {
+        "fit_polynomial": 3,
+        "evaluate": 3,
+        "plot_methods": 2,
+    }
 
 
 def test_an_added_seed_runs_only_its_own_jobs(finished):
@@ -100,7 +112,8 @@ def test_an_added_seed_runs_only_its_own_jobs(finished):
         "compare_teacher compare_datasets compare_evaluation_logs",
         "compare_tables plot_compare",
         SELECTION,
-        "gridworld_table paper_tables coverage_table plot_learning_curves",
+        TABULATED,
+        "coverage_table plot_learning_curves",
         DEGREE,
         NEURAL_DICE,
         CONFIG,
@@ -108,7 +121,7 @@ def test_an_added_seed_runs_only_its_own_jobs(finished):
     per_dataset = rules(
         "preprocess measure_coverage bridge_to_transitions fit_mlp fit_regressor fit_learner"
     )
-    rest = {"fit_polynomial": 6, "evaluate": 16, "compare_learner": 2}
+    rest = {"fit_polynomial": 6, "evaluate": 16, "compare_learner": 2, "plot_methods": 2}
     assert planned == dict.fromkeys(once, 1) | dict.fromkeys(per_dataset, 3) | rest
 
 
@@ -120,20 +133,22 @@ def test_an_added_size_runs_only_its_own_jobs(built):
 
     once = rules(
         "solve_board train_teacher collect_uniform collect_play bridge_to_transitions",
-        "play_minigrid gridworld_table paper_tables coverage_table plot_learning_curves",
+        TABULATED,
+        "play_minigrid coverage_table plot_learning_curves",
         CONFIG,
     )
     per_dataset = rules("preprocess measure_coverage fit_polynomial fit_mlp fit_regressor")
-    assert planned == dict.fromkeys(once, 1) | dict.fromkeys(per_dataset, 2) | {"evaluate": 8}
+    assert planned == dict.fromkeys(once, 1) | dict.fromkeys(per_dataset, 2) | {
+        "evaluate": 8,
+        "plot_methods": 2,
+    }
 
 
 def test_a_removed_model_leaves_no_row(built):
     fewer = ("--config", "gridworld={models: [mlp, tree]}")
     before = pd.read_csv(built.results / "tables/gridworld.csv")
 
-    assert set(built.planned(*fewer)) == rules(
-        "gridworld_table paper_tables plot_predictions", CONFIG
-    )
+    assert set(built.planned(*fewer)) == rules(TABULATED, "plot_predictions", CONFIG)
     built.run("all", *fewer)
 
     after = pd.read_csv(built.results / "tables/gridworld.csv")

@@ -14,6 +14,9 @@ from offshift.files import atomic
 # Okabe and Ito's palette. Markers differ too, so that colour is never the only cue.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999")
 MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*")
+DOTS_PER_INCH = 130
+# Without its date, a figure is the same each time it is drawn.
+_UNDATED = {".pdf": {"CreationDate": None}, ".svg": {"Date": None}}
 
 _STYLE: dict[Any, Any] = {
     "axes.prop_cycle": cycler(color=COLOURS),
@@ -24,7 +27,9 @@ _STYLE: dict[Any, Any] = {
     "axes.titlesize": 11,
     "grid.color": "#e6e6e6",
     "legend.frameon": False,
-    "savefig.dpi": 130,
+    "savefig.dpi": DOTS_PER_INCH,
+    # TrueType, since many publishers refuse the default, Type 3.
+    "pdf.fonttype": 42,
     "svg.hashsalt": "offshift",
     # Users' labels may hold dollar signs.
     "text.parse_math": False,
@@ -41,8 +46,8 @@ def styled(width: float = 6.4, height: float = 4.0) -> Iterator[Figure]:
 
 @contextmanager
 def figure_file(path: str | Path, width: float = 6.4, height: float = 4.0) -> Iterator[Figure]:
-    """An empty figure that is saved to `path` when the block ends."""
+    """An empty figure that is saved to `path` when the block ends, as its suffix says."""
     with styled(width, height) as figure:
         yield figure
         with atomic(path) as partial:
-            figure.savefig(partial)
+            figure.savefig(partial, metadata=_UNDATED.get(partial.suffix))

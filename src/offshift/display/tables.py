@@ -5,7 +5,10 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from offshift.display.labels import plain
 from offshift.files import reading, write_text
+
+MISSING = "–"
 
 
 class Table(NamedTuple):
@@ -15,6 +18,18 @@ class Table(NamedTuple):
     rows: list[list[str]]
     # How many of the first columns hold words.
     labels: int = 1
+
+    def for_readers(self) -> "Table":
+        """With names put into words, and without the columns in which nothing was measured."""
+        kept = [
+            place
+            for place in range(len(self.header))
+            if place < self.labels or not all(row[place].startswith(MISSING) for row in self.rows)
+        ]
+        header, *rows = (
+            [plain(line[place]) for place in kept] for line in [self.header, *self.rows]
+        )
+        return self._replace(header=header, rows=rows)
 
     def markdown(self) -> str:
         lines = [self.header, ["---"] * len(self.header), *self.rows]

@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 from matplotlib.ticker import FormatStrFormatter, LogLocator
 
+from offshift.display.labels import plain
 from offshift.display.style import COLOURS, MARKERS, figure_file
 from offshift.estimators.estimate import CONFIDENCE
 from offshift.files import Arrays, Row
 
-PLAIN = "%g"
+_SHORTEST = "%g"
 
 
 def plot_estimates(path: str | Path, rows: Sequence[Row]) -> None:
@@ -34,8 +35,8 @@ def plot_estimates(path: str | Path, rows: Sequence[Row]) -> None:
                 for height, row in zip(heights, seeds, strict=True):
                     _draw_estimate(axes, row, height, limits, COLOURS[place % len(COLOURS)])
             axes.axvline(truth, color="black", lw=0.8, ls="--", label="exact value")
-            axes.set(title=env, xlabel="Value, with its 95% interval, by seed", xlim=limits)
-            axes.set_yticks(range(len(estimators)), estimators)
+            axes.set(title=plain(env), xlabel="Value, with its 95% interval, by seed", xlim=limits)
+            axes.set_yticks(range(len(estimators)), map(plain, estimators))
             axes.set_ylim(len(estimators) - 0.5, -0.5)
         axes.plot([], [], ">", color="grey", label="beyond the axis")
         figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=2)
@@ -74,11 +75,11 @@ def plot_convergence(path: str | Path, runs: Sequence[Arrays]) -> None:
                     markevery=10,
                     lw=1,
                 )
-            axes.set(title=env, xlabel="Training steps", yscale="log")
-            axes.yaxis.set_major_formatter(FormatStrFormatter(PLAIN))
+            axes.set(title=plain(env), xlabel="Training steps", yscale="log")
+            axes.yaxis.set_major_formatter(FormatStrFormatter(_SHORTEST))
             axes.minorticks_off()
         figure.axes[0].set_ylabel("Relative distance from the closed form")
-        figure.legend(lines.values(), lines.keys(), loc="outside lower center", ncols=3)
+        figure.legend(lines.values(), map(plain, lines), loc="outside lower center", ncols=3)
 
 
 def plot_calibration(path: str | Path, rows: Sequence[Row]) -> None:
@@ -99,11 +100,11 @@ def plot_calibration(path: str | Path, rows: Sequence[Row]) -> None:
                     color=COLOURS[place],
                     marker=MARKERS[place],
                     ls=dashes[shade % len(dashes)],
-                    label=f"{estimators[place]}, α = {alphas[shade]:g}",
+                    label=f"{plain(estimators[place])}, α = {alphas[shade]:g}",
                     ms=4,
                     lw=1.2,
                 )
-            axes.set(title=envs[row], xlabel="Logged episodes", ylabel=label, xscale="log")
+            axes.set(title=plain(envs[row]), xlabel="Logged episodes", ylabel=label, xscale="log")
             if key == "coverage":
                 axes.axhline(CONFIDENCE, color="black", lw=0.8)
                 axes.set_ylim(top=1.005)
@@ -112,7 +113,7 @@ def plot_calibration(path: str | Path, rows: Sequence[Row]) -> None:
                 # Powers of ten alone would leave a short axis with one label.
                 if np.ptp(np.log10(axes.get_ylim())) < 2:
                     axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 3, 5)))
-                axes.yaxis.set_major_formatter(FormatStrFormatter(PLAIN))
+                axes.yaxis.set_major_formatter(FormatStrFormatter(_SHORTEST))
             axes.set_xticks(sizes, [f"{size:,}" for size in sizes])
             axes.minorticks_off()
         figure.legend(

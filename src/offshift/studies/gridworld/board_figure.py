@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Patch, Rectangle
 from numpy.typing import NDArray
 
+from offshift.display.labels import plain
 from offshift.display.style import COLOURS, figure_file
 from offshift.worlds.gridworld import Board, is_live, is_possible
 from offshift.worlds.gridworld_exact import Policy, play_all
@@ -31,7 +32,7 @@ def plot_board(path: str | Path, board: Board, policies: dict[str, Policy], max_
     rows = -(-len(policies) // columns)
     with figure_file(path, 3 * columns, 3 * rows + 0.4) as figure:
         for index, (name, policy) in enumerate(policies.items()):
-            axes = figure.add_subplot(rows, columns, index + 1, title=name)
+            axes = figure.add_subplot(rows, columns, index + 1, title=plain(name))
             _draw(axes, board, codes, policy[codes], lost[name][layout])
         key = Patch(label="A start that the policy loses", **_LOST)  # type: ignore[arg-type]
         figure.legend(handles=[key], loc="outside lower center")

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.ticker import PercentFormatter
 
+from offshift.display.labels import plain
 from offshift.display.style import COLOURS, MARKERS, figure_file
 from offshift.files import Arrays, Row
 from offshift.studies.gridworld.q_rows import TARGETS
@@ -23,7 +24,7 @@ def plot_visitation(path: str | Path, size: int, datasets: dict[str, Arrays]) ->
         highest = max(share.max() for share in shares.values())
         for axes, (name, share) in zip(maps, shares.items(), strict=True):
             image = axes.imshow(share.reshape(size, size), cmap="cividis", vmin=0, vmax=highest)
-            axes.set(title=name, xlabel="Player's column", ylabel="Player's row")
+            axes.set(title=plain(name), xlabel="Player's column", ylabel="Player's row")
             axes.set(xticks=range(size), yticks=range(size))
             axes.grid(False)
         figure.colorbar(
@@ -31,7 +32,7 @@ def plot_visitation(path: str | Path, size: int, datasets: dict[str, Arrays]) ->
         )
         for index, (name, data) in enumerate(datasets.items()):
             edges = np.r_[0, data["states"].cumsum(), Board(size).rows] / Board(size).rows
-            line = {"linestyle": ("-", "--", ":")[index % 3], "linewidth": 2, "label": name}
+            line = {"linestyle": ("-", "--", ":")[index % 3], "linewidth": 2, "label": plain(name)}
             ranks.stairs(np.r_[data["visits"], 0], edges, baseline=None, **line)
         ranks.set(xlabel="States, most visited first", ylabel="Rows of that state")
         ranks.xaxis.set_major_formatter(PercentFormatter(1))
@@ -58,9 +59,9 @@ def plot_predictions(path: str | Path, fits: Sequence[tuple[Row, list[Row]]]) ->
                     linewidths=0,
                     color=COLOURS[style],
                     marker=MARKERS[style],
-                    label=f"{labels['model']}, RMSE {row['rmse']:.2f}",
+                    label=f"{plain(labels['model'])}, RMSE {row['rmse']:.2f}",
                 )
-                axes.set(title=f"{labels['dataset']}, {row['policy']}")
+                axes.set(title=f"{plain(labels['dataset'])} data, {plain(row['policy'])} target")
         for axes in panels.flat:
             axes.axline((0, 0), slope=1, color="grey", linewidth=0.8, zorder=0)
             axes.set(xlabel="Actual value", ylabel="Predicted value")

@@ -1,11 +1,11 @@
 """The paper's Tables II, III and IV, with our figure beside each of its own."""
 
-from typing import Any
-
 import pandas as pd
 
+from offshift.display.labels import board_name
 from offshift.display.spread import mean_and_sd
 from offshift.display.tables import Table, select
+from offshift.studies.gridworld.methods import learners, value_models
 from offshift.studies.gridworld.published import TABLE_II, TABLE_III, TABLE_IV
 from offshift.studies.gridworld.q_rows import TARGETS
 
@@ -14,7 +14,7 @@ _METRICS = {"win_rate": "Win rate, %", "acr": "Cumulative reward", "ael": "Episo
 
 
 def paper_tables(scores: pd.DataFrame) -> list[Table]:
-    tables = [_table_ii(scores), _table_iii(scores), _table_iv(scores), _learners(scores)]
+    tables = [_table_ii(scores), _table_iii(scores), _table_iv(scores)]
     return [table for table in tables if table.rows]
 
 
@@ -30,13 +30,9 @@ def _cell(rows: pd.DataFrame, published: float | None = None, metric: str = "win
     return ours if published is None else f"{ours} [{published:g}]"
 
 
-def _board(size: Any) -> str:
-    return f"{size}×{size}"
-
-
 def _table_ii(scores: pd.DataFrame) -> Table:
     size = 4 if 4 in scores["size"].array else scores["size"].iloc[0]
-    fits, rows = select(scores, size=size, env="custom").dropna(subset="target"), []
+    fits, rows = select(value_models(scores), size=size), []
     for (model, dataset, target), runs in fits.groupby(["model", "dataset", "target"], sort=False):
         published = TABLE_II.get((model, dataset), {}) if size == 4 else {}
         cells = [
@@ -45,7 +41,7 @@ def _table_ii(scores: pd.DataFrame) -> Table:
         ]
         rows.append([model, dataset, target, *cells, _cell(runs, metric="rmse")])
     return Table(
-        f"Table II: models on the {_board(size)} board",
+        f"Table II: models on the {board_name(size)} board",
         f"Played exactly, from every start. {_LEGEND}",
         ["Model", "Dataset", "Target", *_METRICS.values(), "Regression RMSE"],
         sorted(rows, key=lambda row: row[0]),
@@ -64,7 +60,7 @@ def _table_iii(scores: pd.DataFrame) -> Table:
             cells = [
                 _cell(select(runs, target=t), p) for t, p in zip(TARGETS, published, strict=True)
             ]
-            rows.append([dataset, env, _board(size), model, *cells])
+            rows.append([dataset, env, board_name(size), model, *cells])
     return Table(
         "Table III: boards and environments",
         f"Win rate in %: exact on the custom board, from sampled games in MiniGrid. {_LEGEND}",
@@ -82,26 +78,25 @@ def _table_iv(scores: pd.DataFrame) -> Table:
         cells = [_cell(select(mlp, dataset=name), published.get(name)) for name in datasets]
         dqn = _cell(select(runs, model="dqn"), published.get("dqn"))
         best = mean_and_sd(select(runs, model="optimal")["win_rate"], 100, digits=3)
-        rows.append([_board(size), *cells, dqn, best])
+        rows.append([board_name(size), *cells, dqn, best])
     return Table(
         "Table IV: offline models and their teacher",
-        f"Exact win rate in %, the MLP's on q_current. {_LEGEND} "
+        f"Exact win rate in %, the MLP's on the current Q target. {_LEGEND} "
         "The published non-uniform figure at 6×6 is the polynomial's.",
         ["Board", *(f"MLP, {name}" for name in datasets), "DQN", "Optimal"],
         rows,
     )
 
 
-def _learners(scores: pd.DataFrame) -> Table:
-    learned = select(scores, env="custom").dropna(subset="dataset")
-    learned = learned[learned["target"].isna()]
+def learner_table(scores: pd.DataFrame) -> Table:
+    learned = learners(scores)
     datasets = list(learned["dataset"].unique())
     return Table(
         "Learners that see only transitions",
         "Exact win rate in %. Mean ± standard deviation over seeds. The paper has no such table.",
         ["Board", "Learner", *datasets],
         [
-            [_board(size), model, *(_cell(select(runs, dataset=name)) for name in datasets)]
+            [board_name(size), model, *(_cell(select(runs, dataset=name)) for name in datasets)]
             for (size, model), runs in learned.groupby(["size", "model"], sort=False)
         ],
         labels=2,

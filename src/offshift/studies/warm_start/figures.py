@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from offshift.display.labels import plain
 from offshift.display.style import COLOURS, MARKERS, figure_file
 from offshift.studies.warm_start.tables import Runs, mean_interval
 
@@ -19,7 +20,7 @@ def plot_learning_curves(path: str | Path, every: Sequence[Runs]) -> None:
             here = [runs for runs in every if runs.env == env]
             for place, runs in enumerate(here):
                 # Exploration costs reward, so the right panel is read with each start's ε.
-                label, look = f"{runs.init}, ε = {runs.epsilon:g}", looks[runs.init]
+                label, look = f"{plain(runs.init)}, ε = {runs.epsilon:g}", looks[runs.init]
                 for axes, curves in ((values, runs.value), (rewards, runs.reward)):
                     mean, low, high = mean_interval(curves, runs.units)
                     steps = runs.checkpoints[-len(mean) :]
@@ -28,8 +29,12 @@ def plot_learning_curves(path: str | Path, every: Sequence[Runs]) -> None:
                     axes.plot(steps, mean, label=label, markevery=marks, **look)
                     axes.fill_between(steps, low, high, color=look["color"], alpha=0.2, lw=0)
             values.axhline(here[0].optimum, color="black", lw=0.8, ls="--", label="best possible")
-            values.set(title=env, xlabel="Online steps", ylabel="Exact value of the greedy policy")
-            rewards.set(title=env, xlabel="Online steps", ylabel="Average reward per step so far")
+            values.set(
+                title=plain(env), xlabel="Online steps", ylabel="Exact value of the greedy policy"
+            )
+            rewards.set(
+                title=plain(env), xlabel="Online steps", ylabel="Average reward per step so far"
+            )
             rewards.legend(*values.get_legend_handles_labels(), loc=(1.02, 0.1))
 
 
@@ -52,9 +57,9 @@ def plot_regrets(path: str | Path, every: Sequence[Runs]) -> None:
                 mean, low, high = np.transpose([mean_interval(r.regrets, r.units) for r in line])
                 style = "-" if line[0].transitions else ":"
                 errors = np.maximum([mean - low, high - mean], 0)
-                axes.errorbar(sizes, mean, errors, label=init, ls=style, capsize=3, **look)
+                axes.errorbar(sizes, mean, errors, label=plain(init), ls=style, capsize=3, **look)
             axes.set(
-                title=f"{envs[row]}, target of quality {columns[column]:g}",
+                title=f"{plain(envs[row])}, target of quality {columns[column]:g}",
                 xlabel="Logged transitions",
                 ylabel="" if column else "Regret",
                 xscale="log",

@@ -1,4 +1,4 @@
-"""A figure for each of the Gridworld's side studies. Bars are 95% intervals over seeds."""
+"""Figures of the Gridworld's win rates. Bars are 95% intervals over seeds."""
 
 from pathlib import Path
 from typing import Any
@@ -8,11 +8,47 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import NullLocator, PercentFormatter
 
+from offshift.display.labels import board_name, plain
 from offshift.display.spread import over_seeds
 from offshift.display.style import COLOURS, MARKERS, figure_file
+from offshift.display.tables import select
 from offshift.studies.gridworld.q_rows import TARGETS
 
 _WIN_RATE = "Win rate (95% interval over seeds)"
+
+
+def plot_methods(path: str | Path, runs: pd.DataFrame, references: pd.DataFrame) -> None:
+    """A panel for each board, a band for each model or learner, and a dot for each dataset."""
+    keys = ["size", "model", "dataset"]
+    wins = runs.groupby([*keys, "seed"], sort=False)["win_rate"].mean().reset_index()
+    sizes, models, datasets = (list(wins[key].unique()) for key in keys)
+    band = 0.2 + 0.17 * len(datasets)
+    with figure_file(path, 6.4, 1 + len(sizes) * (0.45 + band * len(models))) as figure:
+        panels = figure.subplots(len(sizes), squeeze=False, sharex=True)[:, 0]
+        for axes, size in zip(panels, sizes, strict=True):
+            heights, rates = [], []
+            for index, dataset in enumerate(datasets):
+                chosen = select(wins, size=size, dataset=dataset)
+                summary, bars = _interval(chosen, "model", "win_rate")
+                shift = 0.8 * ((index + 0.5) / len(datasets) - 0.5)
+                places = [models.index(model) + shift for model in summary["model"]]
+                axes.errorbar(summary["mean"], places, xerr=bars, ls="", **_style(index, dataset))
+                heights += places
+                rates += [f"{rate:.2%}" for rate in summary["mean"]]
+            # Dots near the optimum would look alike.
+            axes.secondary_yaxis("right").set_ticks(heights, rates, size=9)
+            best = select(references, size=size, model="optimal")["win_rate"].mean()
+            axes.axvline(best, color="black", lw=0.8, ls="--")
+            axes.set_yticks(range(len(models)), map(plain, models))
+            axes.set_yticks(np.arange(1, len(models)) - 0.5, minor=True)
+            axes.tick_params(axis="y", which="both", length=0)
+            axes.grid(False, axis="y")
+            axes.grid(True, axis="y", which="minor")
+            axes.set(title=f"{board_name(size)} board", ylim=(len(models) - 0.5, -0.5))
+        axes.set_xlabel("Win rate")
+        axes.xaxis.set_major_formatter(PercentFormatter(1))
+        key = axes.get_legend_handles_labels()
+        figure.legend(*key, title="Dataset", loc="outside upper center", ncols=3)
 
 
 def plot_degree(path: str | Path, table: pd.DataFrame) -> None:
@@ -23,7 +59,7 @@ def plot_degree(path: str | Path, table: pd.DataFrame) -> None:
             for index, (dataset, runs) in enumerate(datasets):
                 _curve(wins, runs, "degree", "win_rate", index, dataset)
                 _curve(errors, runs, "degree", "rmse", index, dataset)
-            wins.set(title=target, ylabel=_WIN_RATE)
+            wins.set(title=f"{plain(target)} target", ylabel=_WIN_RATE)
             wins.yaxis.set_major_formatter(PercentFormatter(1))
             errors.set(xlabel="Polynomial degree", ylabel="RMSE on the fitted rows")
             errors.set_xticks(table["degree"].unique())
@@ -43,7 +79,7 @@ def plot_data_size(path: str | Path, table: pd.DataFrame) -> None:
             ):
                 label = "uniform sample" if pd.isna(epsilon) else f"log, ε = {epsilon:g}"
                 _curve(axes, runs, "dataset_rows", "win_rate", index, label)
-            axes.set(title=f"{size}×{size}, {target}", xscale="log")
+            axes.set(title=f"{board_name(size)}, {plain(target)} target", xscale="log")
             axes.set(
                 xlabel="Rows collected", ylabel=_WIN_RATE, xticks=table["dataset_rows"].unique()
             )
@@ -86,7 +122,7 @@ def plot_ablation(path: str | Path, table: pd.DataFrame) -> None:
             for index, (dataset, runs) in enumerate(datasets):
                 _dots(axes, runs, "step", index, dataset)
             _label_dots(axes, [first, *(f"+ {step}" for step in changes)], "Change")
-            axes.set_title(target)
+            axes.set_title(f"{plain(target)} target")
             axes.label_outer()
         figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=3)
 
@@ -100,7 +136,7 @@ def _interval(runs: pd.DataFrame, by: str, column: str) -> tuple[pd.DataFrame, A
 
 def _style(index: int, label: Any) -> dict[str, Any]:
     index %= len(COLOURS)
-    return {"color": COLOURS[index], "marker": MARKERS[index], "capsize": 2, "label": label}
+    return {"color": COLOURS[index], "marker": MARKERS[index], "capsize": 2, "label": plain(label)}
 
 
 def _curve(axes: Axes, runs: pd.DataFrame, x: str, y: str, index: int, label: Any) -> None:
