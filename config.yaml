@@ -326,18 +326,24 @@ estimators: {}
 # ---------------------------------------------------------------- Your logs
 
 # Your own logs, assessed as by `offshift assess` (docs/your-logs.md), each step a cached job.
-# Each entry writes summary.json, policy.csv, q_table.csv and report.html to results/assess/NAME/.
+# Each entry writes the command's files to results/assess/NAME/.
 logs: []
 # logs:
 #   - name: trials                # The folder's name.
-#     path: examples/trials.csv   # CSV or TSV (also .gz), Parquet, or a Minari dataset's folder.
-#     gamma: 0.95                 # Worth of a reward delayed by one step; 1 needs episodes that end.
+#     path: examples/trials.csv   # A table, a folder of Parquet parts, or a Minari folder or id.
+#     gamma: 0.95                 # Worth of a reward delayed by one step. One-step logs need none.
 #     # The other keys are optional. Quote labels that YAML would change, such as "007" or "no".
-#     policy: examples/always_discount.csv  # A policy to evaluate: state, action, probability.
+#     policy: examples/always_discount.csv  # A table, a saved policy or module:function, or a list.
+#     features: []                # Columns that describe a state by numbers and categories.
 #     columns: {}                 # Unusual column names by role: {reward: profit, state: [row, col]}.
 #     start_states: []            # Where play starts, equally often. Default: episodes' first states.
 #     terminal_states: []         # States that end an episode.
 #     actions: []                 # Every possible action. Default: those in the log.
 #     reward_range: null          # [lowest, highest] of one reward. Default: those seen, and 0.
+#     return_range: null          # [lowest, highest] of the return from any step on.
+#     episode_length: null        # Every episode ends after this many steps.
+#     rewards: null               # with-action or on-arrival, where the layout does not show which.
+#     deterministic: false        # A state and action have just one outcome.
+#     exact_labels: false         # Take every label as typed, however odd.
 #     ends: null                  # What a lone `done` flag or, without one, an episode's last row
 #                                 # means: terminated, truncated or time-limit.

@@ -12,6 +12,7 @@ dependencies:
       - minari[hdf5]==0.6.0
       - minigrid==3.4.0
       - numpy==2.4.6
+      - openpyxl==3.1.5
       - pandas==3.1.2
       - pyarrow==27.0.0
       - pydantic==2.14.4

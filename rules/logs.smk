@@ -23,11 +23,12 @@ use rule step as read_log with:
 
 
 use rule step as improve_policy with:
-    """Find the better policy that a log supports, and its held-out value."""
+    """Find the better policy that a log supports."""
     input:
         transitions=rules.read_log.output.transitions,
     output:
         improvement=f"{log_jobs.folder}/improvement.npz",
+        advice=f"{log_jobs.folder}/policy.npz",
         policy=f"{log_jobs.folder}/policy.csv",
         q_table=f"{log_jobs.folder}/q_table.csv",
     group:
@@ -40,7 +41,7 @@ use rule step as improve_policy with:
 
 
 use rule step as summarize_log with:
-    """Measure a log's coverage, and value the behaviour and the user's policy."""
+    """Check a log, and value the behaviour, the improved policy and the user's own."""
     input:
         transitions=rules.read_log.output.transitions,
         improvement=rules.improve_policy.output.improvement,

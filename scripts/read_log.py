@@ -7,5 +7,6 @@ from offshift.workflow.job import Job
 
 
 def main(job: Job) -> None:
-    log = read_log(job.settings["log"]["path"], LogFormat(**job.settings["format"]))
+    form = LogFormat(**job.settings["format"])
+    log = read_log(job.settings["log"]["path"], form, job.settings["gamma"])
     save_log(job.output.transitions, log, settings=job.settings)

@@ -1,17 +1,18 @@
-"""Measure a log's coverage, and value the behaviour and the user's policy."""
+"""Check a log, and value the behaviour, the improved policy and the user's own."""
 
-from offshift.assessment.policy_tables import load_improvement
+from offshift.assessment.analysis import analyse
 from offshift.assessment.summary import summarize
-from offshift.files import write_json
-from offshift.readers.policy_files import read_policy
+from offshift.assessment.targets import named_policies, read_target
+from offshift.files import load_arrays, write_json
 from offshift.readers.user_log import load_log
 from offshift.settings.logs import Question
 from offshift.workflow.job import Job
 
 
 def main(job: Job) -> None:
-    log = load_log(job.input.transitions)
-    question, policy = Question(**job.settings["question"]), job.settings["policy"]
-    target = read_policy(policy["path"], log, question) if policy else None
-    improvement = load_improvement(job.input.improvement)
-    write_json(job.output.summary, summarize(log, question, improvement, target))
+    log, question = load_log(job.input.transitions), Question(**job.settings["question"])
+    sources = [each.get("path") or each["function"] for each in job.settings["policies"]]
+    targets = {name: read_target(s, log, question) for name, s in named_policies(sources).items()}
+    analysis = analyse(log, question.gamma, announce=print)
+    improvement = load_arrays(job.input.improvement)
+    write_json(job.output.summary, summarize(analysis, question, improvement, targets))

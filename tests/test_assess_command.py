@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+import offshift
 from offshift.assessment.outputs import FILES
 from offshift.cli.main import main
 
@@ -33,8 +34,8 @@ def summary(folder: str) -> dict:
     return json.loads(Path(folder, "summary.json").read_text())
 
 
-def blocks(language: str) -> list[str]:
-    return re.findall(f"```{language}\n(.*?)```", TUTORIAL, flags=re.DOTALL)
+def blocks(language: str, page: str = TUTORIAL) -> list[str]:
+    return re.findall(f"```{language}\n(.*?)```", page, flags=re.DOTALL)
 
 
 def test_the_tutorial_runs_and_prints_what_it_shows(capsys: pytest.CaptureFixture[str]) -> None:
@@ -46,8 +47,40 @@ def test_the_tutorial_runs_and_prints_what_it_shows(capsys: pytest.CaptureFixtur
     assert all(part in printed for part in blocks("text")[0].split("\n\n"))
     assert Path("examples/trials.csv").read_text().startswith(blocks("csv")[0])
     assert summary("third") == summary("first")
-    *_, target, improved = summary("second")["estimates"]
-    assert (target["policy"], target["value"]) == ("target", improved["value"])
+    ours, _, improved = summary("second")["comparisons"]
+    assert summary("second")["ranking"] == ["policy", "always_discount"]
+    assert ours["gain"] == improved["gain"]
+
+
+def test_the_tutorial_on_features_finds_the_truth(capsys: pytest.CaptureFixture[str]) -> None:
+    page = (ROOT / "docs" / "features.md").read_text(encoding="utf-8")
+    made = subprocess.check_output([sys.executable, "examples/make_offers.py"], text=True)
+    for command in blocks("bash", page)[:2]:
+        assert main(shlex.split(command)[1:]) == 0
+    exec(blocks("python", page)[0], {})
+
+    assert Path("examples/offers.csv").read_text() == (ROOT / "examples/offers.csv").read_text()
+    printed = capsys.readouterr().out
+    assert all(part in printed for part in ("plan is 'pro': 'upgrade'", "['coupon' 'upgrade']"))
+    behavior, best = map(float, re.findall(r"\d+\.\d", made))
+    for row, truth in zip(summary("offers")["estimates"], (behavior, best, best), strict=True):
+        assert row["low"] <= truth <= row["high"]
+
+
+def test_a_policy_may_be_a_function_or_a_stored_one(capsys: pytest.CaptureFixture[str]) -> None:
+    world = offshift.make_world("FrozenLake-v1", gamma=0.9)
+    best = offshift.solve(world)
+    offshift.collect(world, best, rows=20_000, epsilon=0.3).to_pandas().to_csv("log.csv")
+    best.save("best.npz")
+    Path("my_rules.py").write_text("def up(states):\n    return 0 * states['state'] + 3\n")
+
+    assert assess("log.csv --gamma 0.9 --policy my_rules:up --policy best.npz --out out") == 0
+    assert assess("log.csv --gamma 0.9 --policy my_rules:down --out other") == 2
+
+    rows = {row["policy"]: row for row in reversed(summary("out")["estimates"])}
+    assert rows["best"]["low"] <= offshift.evaluate(world, best).value <= rows["best"]["high"]
+    assert rows["up"]["value"] == pytest.approx(0)
+    assert "my_rules:down is no file, and cannot be imported" in capsys.readouterr().err
 
 
 def test_the_example_is_what_its_script_makes_and_the_intervals_hold_its_truths() -> None:
@@ -72,7 +105,9 @@ def test_the_rules_match_the_command_and_rerun_only_what_changed() -> None:
     assess(f"{EXAMPLE} --out out")
 
     for name in FILES:
-        assert Path("results/mine/assess/trials", name).read_text() == Path("out", name).read_text()
+        assert (
+            Path("results/mine/assess/trials", name).read_bytes() == Path("out", name).read_bytes()
+        )
     policy = Path("examples/always_discount.csv")
     policy.write_text(policy.read_text().replace("keen,discount", "keen,wait"))
     plan = subprocess.run([*command, "-n"], check=True, capture_output=True, text=True).stdout

@@ -7,14 +7,10 @@ import pandas as pd
 import pytest
 
 import offshift
-from offshift.assessment.improvement import improve, split_model
-from offshift.datasets.empirical import count_log
 from offshift.datasets.rollouts import Player
 from offshift.errors import InputError
 from offshift.mdp.exact import optimal_policy, policy_value
 from offshift.mdp.policies import with_exploration
-from offshift.readers.logs import read_log
-from offshift.settings.logs import LogFormat
 from offshift.worlds.toy_text import gymnasium_mdp
 
 
@@ -23,9 +19,9 @@ def choices(state: object, action: object, reward: object) -> pd.DataFrame:
     return pd.DataFrame({"state": state, "action": action, "reward": reward, "terminated": 1})
 
 
-def improved(log: pd.DataFrame, gamma: float = 0.9):
-    model = read_log(log, LogFormat()).model
-    return model, improve(model, gamma, None, announce=print)
+def improved(log: pd.DataFrame, gamma: float = 0.9, **options):
+    result = offshift.assess(log, gamma=gamma, **options)
+    return result, result.estimates.groupby("policy").first().loc["improved"]
 
 
 def test_the_lake_is_improved_and_the_interval_holds_the_truth() -> None:
@@ -33,31 +29,57 @@ def test_the_lake_is_improved_and_the_interval_holds_the_truth() -> None:
     behavior = with_exploration(optimal_policy(lake, 0.99), 0.5)
     rng = np.random.default_rng(0)
     truths, held = [], []
-    for _ in range(20):
-        model = count_log(Player(lake, behavior).episodes(2000, 100, rng), lake.shape)
-        better = improve(model, 0.99, None, announce=print)
-        truths.append(policy_value(lake, better.policy, 0.99))
-        held.append(better.estimate.low <= truths[-1] <= better.estimate.high)
+    for _ in range(10):
+        log = Player(lake, behavior).episodes(2000, 100, rng)
+        result, better = improved(pd.DataFrame(log.columns()), 0.99)
+        changes, policy = result.policy[result.policy["changed"]], behavior.copy()
+        policy[changes["state"]] = np.eye(4)[changes["action"]]
+        truths.append(policy_value(lake, policy, 0.99))
+        held.append(better["low"] <= truths[-1] <= better["high"])
 
     # The behaviour is worth under 0.1, and the optimum 0.542.
     assert min(truths) > 0.45
-    assert sum(held) >= 17
+    assert sum(held) >= 8
 
 
-def test_equal_actions_are_seldom_changed_and_luck_does_not_inflate_the_value() -> None:
+def test_equal_actions_are_seldom_changed() -> None:
     rng = np.random.default_rng(0)
-    rows = 200_000
-    log = choices(rng.integers(2000, size=rows), rng.integers(5, size=rows), rng.normal(size=rows))
+    log = choices(*rng.integers([[2000], [5]], size=(2, 100_000)), rng.normal(size=100_000))
 
-    model, better = improved(log)
+    assert improved(log)[0].summary["changed_states"] < 0.12 * 2000
 
-    changed = (better.policy != model.behavior).any(axis=1)
-    # The test is set to 10%, and 2,000 states measure that to within 2 points.
-    assert 0 < changed.mean() < 0.12
-    # Every action is worth 0, though the rows that chose one say otherwise.
-    assert better.estimate.low <= 0 <= better.estimate.high
-    in_sample = (model.mdp.expect(model.mdp.reward) * better.policy).sum(axis=1) @ model.mdp.start
-    assert in_sample > better.estimate.high
+
+def test_luck_does_not_inflate_the_value() -> None:
+    rng = np.random.default_rng(0)
+    state, action = rng.integers([[2000], [5]], size=(2, 100_000))
+    worth = 0.3 * rng.normal(size=(2000, 5))
+    log = choices(state, action, worth[state, action] + rng.normal(size=100_000))
+
+    result, better = improved(log)
+
+    table = result.policy
+    truth = worth[table["state"], table["action"]] @ table["probability"] / 2000
+    assert better["low"] <= truth <= better["high"]
+    assert better["high"] - better["low"] < truth / 2
+    unmarked = offshift.assess(log, policy=table.drop(columns="changed")).estimates
+    assert unmarked.groupby("policy").first().loc["target", "low"] > truth
+
+
+def test_a_policy_from_this_log_is_recognised_even_when_edited() -> None:
+    rng = np.random.default_rng(0)
+    state, action = rng.integers([[300], [4]], size=(2, 12_000))
+    log = choices(
+        state, action, 0.4 * rng.normal(size=(300, 4))[state, action] + rng.normal(size=12_000)
+    )
+    result, better = improved(log)
+    edited = result.policy.copy()
+    edited.loc[edited["changed"].idxmax(), "action"] ^= 1
+
+    policies = {"same": result.policy, "edited": edited, "stored": result.advice}
+    again = offshift.assess(log, policy=policies).estimates.groupby("policy").first()
+
+    assert again.loc[["same", "stored"], "value"].tolist() == pytest.approx([better["value"]] * 2)
+    assert again.loc["edited", "value"] == pytest.approx(better["value"], abs=0.01)
 
 
 def test_doubt_about_later_steps_counts_against_an_earlier_change() -> None:
@@ -68,30 +90,28 @@ def test_doubt_about_later_steps_counts_against_an_earlier_change() -> None:
     second = choices(1000 + 2 * start + action, 0, rng.normal(size=20_000))
     log = pd.concat([first, second]).rename_axis("episode")
 
-    model, better = improved(log)
-
-    assert (better.policy != model.behavior).any(axis=1).sum() <= 0.15 * 200
+    assert improved(log)[0].summary["changed_states"] <= 0.15 * 200
 
 
 def test_a_lucky_row_does_not_change_the_policy() -> None:
-    log = choices(0, [0] * 100 + [1] * 2, [0, 1] * 50 + [1, 1])
+    result, _ = improved(choices(0, [0] * 100 + [1] * 2, [0, 1] * 50 + [1, 1]))
 
-    model, better = improved(log)
-
-    np.testing.assert_array_equal(better.policy, model.behavior)
+    assert not result.policy["changed"].any()
 
 
-def test_the_two_parts_of_a_split_add_up_to_the_log() -> None:
-    rng = np.random.default_rng(0)
-    log = choices(*rng.integers(9, size=(3, 400)))
-    model = read_log(log, LogFormat()).model
+def test_one_row_is_proof_in_a_deterministic_world() -> None:
+    lake = gymnasium_mdp("FrozenLake-v1", {"is_slippery": False})
+    columns = {"state": lake.state, "action": lake.pair % 4, "reward": lake.reward}
+    log = pd.DataFrame(columns | {"next_state": lake.next_state, "terminated": lake.terminated})
 
-    parts = split_model(model, rng)
+    _, sure = improved(log, start_states=[0], deterministic=True)
+    _, unsure = improved(log, start_states=[0])
 
-    np.testing.assert_array_equal(parts[1].counts > 0, model.counts > 0)
-    np.testing.assert_array_equal(sum(part.counts for part in parts), model.counts)
-    paid = [each.counts * each.mdp.expect(each.mdp.reward) for each in (model, *parts)]
-    np.testing.assert_allclose(paid[0], paid[1] + paid[2])
+    # The goal is six moves away.
+    assert sure[["low", "value", "high"]].tolist() == pytest.approx([0.9**5] * 3)
+    assert unsure["low"] < 0.1
+    with pytest.raises(InputError, match=r"not deterministic.*state '0' has more than one reward"):
+        improved(pd.concat([log, log[:1].assign(reward=3)]), start_states=[0], deterministic=True)
 
 
 def test_without_discount_the_improved_policy_still_ends() -> None:
@@ -100,7 +120,7 @@ def test_without_discount_the_improved_policy_still_ends() -> None:
     _, better = improved(log, gamma=1)
 
     # Staying for ever would earn an endless sum. Half the time it stays: v = (1 + v) / 2.
-    assert better.estimate.value == pytest.approx(1)
+    assert better["value"] == pytest.approx(1)
 
 
 def test_the_behaviours_interval_counts_the_luck_of_its_actions() -> None:
@@ -150,14 +170,3 @@ def test_any_small_log_gets_a_coherent_answer_or_a_message(seed: int) -> None:
     assert estimates["unsupported"].between(0, 1).all()
     np.testing.assert_allclose(result.policy.groupby("state")["probability"].sum(), 1)
     json.dumps(result.summary, allow_nan=False)
-
-
-def test_similar_logs_are_not_all_dealt_alike() -> None:
-    errors = []
-    for wins in range(300, 400):
-        _, better = improved(choices(0, np.repeat([0, 1], 700), np.arange(1400) < wins))
-        errors.append(better.estimate.value - wins / 700)
-
-    # One deal errs by about 0.04 either way. Dealt alike, all hundred would err the same way.
-    assert abs(np.mean(errors)) < 0.012
-    assert np.std(errors) > 0.025

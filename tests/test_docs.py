@@ -1,4 +1,4 @@
-"""The manual's commands and examples work as written. test_assess_command.py has the tutorial's."""
+"""The manual's commands and examples work as written. test_assess_command.py has the tutorials'."""
 
 import os
 import re
@@ -15,7 +15,7 @@ PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
 
 
 def blocks(language):
-    texts = (page.read_text() for page in PAGES if page.name != "your-logs.md")
+    texts = (page.read_text() for page in PAGES if page.name not in ("your-logs.md", "features.md"))
     return [block for text in texts for block in re.findall(f"```{language}\n(.*?)```", text, re.S)]
 
 

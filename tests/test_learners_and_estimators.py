@@ -171,13 +171,9 @@ def test_a_learner_that_cannot_work_says_why(learner, arguments, message):
         offshift.fit(offshift.collect(LAKE, rows=10), learner, **arguments)
 
 
-@pytest.mark.parametrize(("door", "name"), [("fit", "planning"), ("estimate", "counted")])
-def test_measurements_cannot_be_counted(door, name):
-    data = offshift.collect(POLE, rows=10)
-    arguments = [name] if door == "fit" else [balancing(0), "offshift.estimators.counted:dice"]
-
-    with pytest.raises(InputError, match=r"numbered states|counts states"):
-        getattr(offshift, door)(data, *arguments)
+def test_measurements_cannot_be_counted():
+    with pytest.raises(InputError, match="numbered states"):
+        offshift.fit(offshift.collect(POLE, rows=10), "planning")
 
 
 def test_a_policy_reads_the_frame_of_its_dataset():

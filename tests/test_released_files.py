@@ -1,15 +1,19 @@
 """Files that version 0.1.0 stored open whole. The expected figures are from its own tables."""
 
+import shutil
+
 import numpy as np
 import pytest
 from checkout import REPOSITORY
 
 import offshift
+from offshift.assessment.analysis import analyse
 from offshift.datasets.transitions import load_transitions
 from offshift.errors import InputError
 from offshift.estimators.scoring import Estimators
-from offshift.files import load_arrays, load_rows
+from offshift.files import load_arrays, load_rows, read_json
 from offshift.parquet import join_blocks, read_parquet
+from offshift.readers.user_log import load_log
 from offshift.studies.gridworld.bridge import action_table, to_transitions
 from offshift.studies.gridworld.user_files import read_dataset
 from offshift.worlds.evaluation_task import load_task
@@ -68,3 +72,15 @@ def test_q_rows_bridge_to_the_stored_transitions():
 
     np.testing.assert_equal(moves, read_parquet(FILES / "non_uniform.transitions.parquet"))
     assert [np.isfinite(targets[name]).sum() for name in ("q_current", "bellman")] == [90, 72]
+
+
+def test_an_assessments_log_opens_and_its_folder_can_be_reused(tmp_path):
+    log = load_log(FILES / "assess" / "transitions.npz")
+    stored = read_json(FILES / "assess" / "summary.json")
+    shutil.copytree(FILES / "assess", tmp_path, dirs_exist_ok=True)
+
+    behavior = analyse(log, stored["gamma"], print).behavior.main.value
+    assert (len(log.rows), behavior) == (119, pytest.approx(stored["estimates"][0]["value"]))
+    assert load_arrays(FILES / "assess" / "improvement.npz")["policy"].shape == log.shape
+    trials = FILES.parents[1] / "examples" / "trials.csv"
+    offshift.assess(trials, gamma=0.9, policy=FILES / "assess" / "policy.csv").save(tmp_path)

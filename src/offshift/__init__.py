@@ -6,10 +6,9 @@ from typing import Any
 # Every job imports this file, so neither its start-up nor its digest may include these modules.
 _HOMES = {
     **dict.fromkeys(["make_world", "solve", "train_teacher", "collect", "fit"], "api"),
-    **dict.fromkeys(["evaluate", "estimate"], "api"),
+    **dict.fromkeys(["evaluate", "estimate", "load_policy"], "api"),
     "Estimate": "estimators.estimate",
     "load_dataset": "datasets.dataset_file",
-    "load_policy": "learners.policy_file",
     "assess": "assessment.api",
 }
 __all__ = list(_HOMES)

@@ -10,7 +10,9 @@ from offshift.datasets.dataset import Dataset
 from offshift.errors import InputError, NotApplicable
 from offshift.estimators import estimator as estimators
 from offshift.estimators.estimate import Estimate
+from offshift.files import stored_names
 from offshift.learners import learner as learners
+from offshift.learners import policy_file
 from offshift.readers.environments import cached_world, read_world
 from offshift.seeds import generator
 from offshift.settings.base import Count, Settings, Whole, validated
@@ -133,6 +135,18 @@ def estimate(
 ) -> Estimate:
     """A policy's value from a dataset alone, with a built-in estimator's name or a function."""
     return estimators.estimate(data, policy, estimator, _rng("estimate", seed), **arguments)
+
+
+def load_policy(path: str | os.PathLike[str], target: str | None = None) -> Any:
+    """Open a stored policy: a world's, or an assessment's `policy.npz`. Nothing is unpickled.
+
+    `target` is for a Gridworld value model, whose file holds two: `q_current` or `bellman`.
+    """
+    if "advice" not in stored_names(os.fspath(path)):
+        return policy_file.load_policy(path, target)
+    from offshift.assessment.advice import load_advice
+
+    return load_advice(path)
 
 
 def _policy_in(world: World, policy: AnyPolicy) -> Policy:

@@ -81,6 +81,11 @@ def load_arrays(path: str | Path) -> Arrays:
         return {name: stored[name] for name in stored if name != STAMP_KEY}
 
 
+def stored_names(path: str | Path) -> list[str]:
+    with reading(path), Path(path).open("rb") as file, np.lib.npyio.NpzFile(file) as stored:
+        return list(stored)
+
+
 def write_text(path: str | Path, text: str) -> None:
     with atomic(path) as partial:
         partial.write_text(text, encoding="utf-8")

@@ -3,8 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from offshift.assessment.advantages import ActionValues, LoggedPairs
-from offshift.estimators.dice import Dice
+from offshift.datasets.step_model import StepModel
+from offshift.estimators.step_dice import StepDice, with_layers
+from offshift.learners.advantages import ActionValues, Evidence
+from offshift.learners.safe_improvement import ALMOST_ONE
+from offshift.mdp.model import Flags
 from offshift.readers.policy_files import labelled
 from offshift.readers.user_log import UserLog
 
@@ -13,27 +16,35 @@ SHOWN = 10
 _NORMAL_SLOPE = 1.702
 
 
-def most_wanted_pairs(log: UserLog, dice: Dice) -> pd.DataFrame:
+def most_wanted_pairs(log: UserLog, dice: StepDice, allowed: Flags) -> pd.DataFrame:
     """List the pairs that carry most of the doubt about a policy, with their share of it.
 
     A pair's doubt is the policy's visits to its state, times the standard error of its Q, times
     the chance that it matters: the policy takes the action, or the action is the better one.
     """
-    counts = log.model.counts
-    pairs = LoggedPairs(log.model)
-    values = ActionValues(pairs, log.model.behavior, dice.gamma)
+    model = dice.model if dice.model.gamma < 1 else StepModel(dice.model.outcomes, ALMOST_ONE)
+    evidence = Evidence(model)
+    values = ActionValues(evidence, with_layers(dice.setting.behavior.policy, len(evidence.rows)))
+    error = np.where(evidence.supported, np.sqrt(values.variance), values.spread[:, :, None])
     # If all rows are worth the same, only the counts can rank the pairs.
-    varies = values.spread > 1e-9 * np.abs(values.q).max()
-    error = np.full(counts.shape, values.spread if varies else 1.0)
-    error[counts > 0] = np.sqrt(values.variance if varies else 1 / (pairs.rows + 1))
-    lead = (dice.q_table - dice.values[:-1, None]) / error
+    least = 1e-9 * (np.abs(values.q).max() or 1) / np.sqrt(evidence.rows + 1)
+    error = with_layers(np.where(error > 1e3 * least, error, least), dice.layers)[:, :, :-1]
+    lead = (dice.q[:, :, :-1] - dice.values[:, :, None]) / error
     better = (1 + np.tanh(_NORMAL_SLOPE * lead / 2)) / 2
-    doubt = dice.visits[:-1, None] * error * (dice.policy + (1 - dice.policy) * better)
+    policy = (
+        dice.policy[:, :, :-1]
+        + dice.policy[:, :, -1:] * with_layers(evidence.share, dice.layers)[:, :, :-1]
+    )
+    doubt = (dice.visits[:, :, None] * error * (policy + (1 - policy) * better)).sum(
+        axis=0
+    ) * allowed
 
-    share = doubt / doubt.sum()
+    share = doubt / (doubt.sum() or 1)
     # Rounding keeps ties in the labels' order, whatever the solver's last digits.
-    ranks = -share.round(12).ravel()
+    ranks = -share.round(9).ravel()
     cut = np.partition(ranks, min(SHOWN, len(ranks)) - 1)[:SHOWN].max()
     leading = np.flatnonzero((ranks <= cut) & (ranks < 0))
-    leading = leading[np.argsort(ranks[leading], kind="stable")[:SHOWN]]
-    return labelled(log, np.unravel_index(leading, counts.shape), rows=counts, share=share)
+    pairs = np.unravel_index(
+        leading[np.argsort(ranks[leading], kind="stable")[:SHOWN]], share.shape
+    )
+    return labelled(log, *pairs, rows=log.counts[pairs], share=share[pairs])

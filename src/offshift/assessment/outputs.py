@@ -5,7 +5,7 @@ from pathlib import Path
 
 from offshift.errors import InputError
 
-FILES = ("policy.csv", "q_table.csv", "report.html", "summary.json")
+FILES = ("policy.csv", "policy.npz", "q_table.csv", "report.html", "summary.json")
 
 
 def refuse_overwriting_inputs(folder: Path, inputs: list[Path]) -> None:
@@ -21,9 +21,9 @@ def refuse_foreign_files(folder: Path) -> None:
     """Only the files of an earlier assessment may be replaced."""
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder}: a file, not a folder. Choose another output folder.")
-    if (present := _present(folder)) and not _holds_assessment(folder):
+    if foreign := [path for path in _present(folder) if path.name not in _earlier_files(folder)]:
         raise InputError(
-            f"{present[0]}: not from an earlier assessment, and it would be overwritten. "
+            f"{foreign[0]}: not from an earlier assessment, and it would be overwritten. "
             "Move it, or choose another output folder."
         )
 
@@ -32,9 +32,12 @@ def _present(folder: Path) -> list[Path]:
     return [folder / name for name in FILES if (folder / name).exists()]
 
 
-def _holds_assessment(folder: Path) -> bool:
+def _earlier_files(folder: Path) -> list[str]:
     try:
         summary = json.loads((folder / "summary.json").read_bytes())
     except (OSError, ValueError):
-        return False
-    return isinstance(summary, dict) and {"format_version", "estimates"} <= summary.keys()
+        return []
+    if not isinstance(summary, dict) or not {"format_version", "estimates"} <= summary.keys():
+        return []
+    # A summary with no list of files is from before there was a policy.npz.
+    return list(summary.get("files", {*FILES} - {"policy.npz"}))

@@ -1,6 +1,7 @@
 """The page and the figures of an assessment."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from matplotlib.ticker import MaxNLocator
 
@@ -9,39 +10,91 @@ from offshift.assessment.text import (
     coverage_line,
     estimate_notes,
     estimate_table,
+    interval_text,
     main_estimates,
+    number,
     size_line,
 )
 from offshift.display.style import COLOURS, MARKERS, styled
 from offshift.report.page import embed_figure, render_page
 
-_POLICIES = ("behavior", "target", "improved")
+_KINDS = {"behavior": 0, "improved": 2, "rule": 3}
 
 
 def log_page(summary: Summary) -> str:
     main = main_estimates(summary)
     checks = [row for row in summary["estimates"] if row not in main]
     return render_page(
-        "log.html",
+        "measured_log.html" if "rule" in summary else "log.html",
         **summary,
         size=size_line(summary),
         coverage_line=coverage_line(summary),
-        subject="target" if len(main) == len(_POLICIES) else "improved",
-        estimate_table=estimate_table(main),
+        subject=next(iter(summary["ranking"]), "improved"),
+        estimate_table=estimate_table(main, summary["comparisons"]),
         notes=estimate_notes(main),
-        check_table=[cells[:-1] for cells in estimate_table(checks)],
+        check_table=estimate_table(checks),
+        gain_table=[
+            [row["policy"], row["verdict"], number(row["gain"]), interval_text(row)]
+            for row in summary["comparisons"]
+        ],
         check_notes=estimate_notes(checks),
         change_table=[
-            [row["state"], row["action"], f"{row['rows']:,}", f"{row['logged']:.0%}"]
+            [*_pair(row), row.get("steps", "all"), f"{row['rows']:,}", f"{row['logged']:.0%}"]
             for row in summary["changes"]
         ],
         wanted_table=[
-            [row["state"], row["action"], f"{row['rows']:,}", f"{row['share']:.1%}"]
-            for row in summary["more_data"]
+            [*_pair(row), f"{row['rows']:,}", f"{row['share']:.1%}"] for row in summary["more_data"]
         ],
         values_figure=_values_figure(main, summary["gamma"]),
-        coverage_figure=_coverage_figure(summary["coverage"]["pairs_by_rows"]),
+        **_of_features(summary) if "rule" in summary else _of_labels(summary),
     )
+
+
+def _of_labels(summary: Summary) -> dict[str, Any]:
+    return {"coverage_figure": _coverage_figure(summary["coverage"]["pairs_by_rows"])}
+
+
+def _of_features(summary: Summary) -> dict[str, Any]:
+    return {
+        "rule_table": [
+            [line["condition"], line["advice"], f"{line['share']:.0%}"] for line in summary["rule"]
+        ],
+        "drivers_figure": _drivers_figure(summary["drivers"]) if summary["drivers"] else None,
+        "action_table": [
+            [
+                str(row["action"])[:200],
+                *(f"{row[key]:.1%}" for key in ("share", "absent", "advised")),
+            ]
+            for row in summary["coverage"]["by_action"]
+        ],
+        "ratio_table": [
+            [
+                row["policy"],
+                f"{row['effective_rows']:,.0f}",
+                *(f"{ratio + 0.0:.2f}" for ratio in row["percentiles"].values()),
+                f"{row['negative'] + 0.0:.1%}",
+            ]
+            for row in summary["ratios"]
+        ],
+    }
+
+
+def _drivers_figure(drivers: Sequence[Summary]) -> str:
+    with styled(5.6, 1.0 + 0.28 * len(drivers)) as figure:
+        axes = figure.subplots()
+        axes.barh(range(len(drivers)), [row["share"] for row in drivers], color=COLOURS[0])
+        axes.set_yticks(
+            range(len(drivers)), [row["feature"][:30] for row in drivers], parse_math=False
+        )
+        axes.set(xlabel="share of the gain that is lost without it", ylabel="feature")
+        axes.invert_yaxis()
+        axes.yaxis.grid(False)
+        axes.xaxis.set_major_formatter("{x:.0%}")
+        return embed_figure(figure)
+
+
+def _pair(row: Summary) -> list[str]:
+    return [str(row[key])[:200] for key in ("state", "action")]
 
 
 def _values_figure(estimates: Sequence[Summary], gamma: float) -> str:
@@ -51,7 +104,7 @@ def _values_figure(estimates: Sequence[Summary], gamma: float) -> str:
     with styled(5.6, 1.0 + 0.45 * len(estimates)) as figure:
         axes = figure.subplots()
         for place, row in enumerate(estimates):
-            kind = _POLICIES.index(row["policy"])
+            kind = _KINDS.get(row["policy"], 1)
             for end, edge, arrow in (
                 ("low", lowest - beyond, "<"),
                 ("high", highest + beyond, ">"),
@@ -61,7 +114,8 @@ def _values_figure(estimates: Sequence[Summary], gamma: float) -> str:
                     [row["value"], tip], [place] * 2, c=COLOURS[kind], marker=marker, markevery=[1]
                 )
             axes.plot(row["value"], place, MARKERS[kind], c=COLOURS[kind])
-        axes.set_yticks(range(len(estimates)), [row["policy"] for row in estimates])
+        names = [row["policy"][:30] for row in estimates]
+        axes.set_yticks(range(len(estimates)), names, parse_math=False)
         axes.set(
             xlabel=f"expected discounted return (γ = {gamma:g})",
             ylabel="policy",

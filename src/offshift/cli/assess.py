@@ -2,9 +2,11 @@
 
 import argparse
 from pathlib import Path
+from typing import get_args
 
 from offshift.assessment.outputs import FILES, refuse_foreign_files, refuse_overwriting_inputs
 from offshift.errors import InputError
+from offshift.settings.logs import Column, Ends, LogFormat, Rewards
 
 DESCRIPTION = """\
 Say whether a log is enough to learn from, what the logged behaviour and your own policy are
@@ -14,8 +16,9 @@ worth, and what better policy the data supports. The log has one row for each de
   1,new,email,0,trial,0
   1,trial,call,20,paid,1
 
-Only state, action and reward are required. Usual names such as s, a, r, sp, obs and done work
-too, in any letter case. States and actions are labels: whole numbers or words."""
+Only action and reward are always required. Usual names such as s, a, r, sp, obs and done work
+too, in any letter case. Actions are labels: whole numbers or words. A state is a label too, or
+a few columns of measurements."""
 EXAMPLE = "example:\n  offshift assess log.csv --gamma 0.95 --policy mine.csv --out assessment"
 
 
@@ -23,19 +26,28 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.description, parser.epilog = DESCRIPTION, EXAMPLE
     parser.formatter_class = argparse.RawDescriptionHelpFormatter
     add = parser.add_argument
-    add("log", type=Path, help="CSV or TSV (also .gz), Parquet, or a Minari dataset's folder")
+    add("log", help="CSV, TSV, JSON Lines, xlsx, Parquet (or a folder of it), or a Minari id")
     add(
         "--gamma",
         type=float,
-        required=True,
-        help="worth of a reward delayed by one step, from 0 to 1; 1 needs episodes that end",
+        help="worth of a reward delayed by one step, from 0 to 1; one-step logs need none",
     )
     add("--out", type=Path, required=True, metavar="DIR", help=f"folder for {', '.join(FILES)}")
     add(
         "--policy",
-        type=Path,
-        metavar="FILE",
-        help="a policy to evaluate: columns state, action and, if it is random, probability",
+        action="append",
+        default=[],
+        metavar="POLICY",
+        help="to evaluate: a table (state, action and maybe probability, step), a saved .npz "
+        "policy, or module:function; repeat the option to rank several",
+    )
+    add(
+        "--features",
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="NAME",
+        help="columns that describe a state by numbers and categories",
     )
 
     add = parser.add_argument_group("what the log does not say of itself").add_argument
@@ -44,9 +56,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="ROLE=NAME",
-        help="the column that holds state, action, reward, next_state, episode, step, terminated, "
-        "truncated, done or behavior_prob; repeat the option for each role; state=row,col makes "
-        "one label of several columns",
+        help=f"the column for a role ({', '.join(get_args(Column))}); repeat the option for each; "
+        "state=row,col makes one label of several columns, and weight= leaves a column out",
     )
     for option, text in (
         ("--start-states", "where play starts, equally often (default: episodes' first states)"),
@@ -54,40 +65,33 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         ("--actions", "every possible action (default: those in the log)"),
     ):
         add(option, nargs="+", action="extend", default=[], metavar="LABEL", help=text)
-    add(
-        "--reward-range",
-        nargs=2,
-        type=float,
-        metavar=("LOW", "HIGH"),
-        help="limits of one reward (default: the rewards seen, and 0)",
-    )
+    for option, text in (
+        ("--reward-range", "limits of one reward (default: the rewards seen, and 0)"),
+        ("--return-range", "limits of the return from any step on (default: what rewards allow)"),
+    ):
+        add(option, nargs=2, type=float, metavar=("LOW", "HIGH"), help=text)
+    add("--episode-length", type=int, metavar="STEPS", help="every episode ends after so many")
+    add("--rewards", choices=get_args(Rewards), help="whether a row's reward is for its own action")
+    add("--deterministic", action="store_true", help="a state and action have just one outcome")
+    add("--exact-labels", action="store_true", help="take every label as typed, however odd")
     add(
         "--ends",
-        choices=["terminated", "truncated", "time-limit"],
+        choices=get_args(Ends),
         help="what a lone done flag or, without one, an episode's last row means: a real ending, "
         "a stop in recording, or a real ending except in the longest episodes",
     )
 
 
 def run(arguments: argparse.Namespace) -> None:
-    columns = _columns(arguments.column)
+    arguments.columns = _columns(arguments.column)
     # Saving checks this too, but only after all the work.
-    refuse_overwriting_inputs(arguments.out, [p for p in (arguments.log, arguments.policy) if p])
+    refuse_overwriting_inputs(arguments.out, list(map(Path, [arguments.log, *arguments.policy])))
     refuse_foreign_files(arguments.out)
     # The other commands, and --help, should not wait for pandas and SciPy.
     from offshift.assessment.api import assess
 
-    assessment = assess(
-        arguments.log,
-        gamma=arguments.gamma,
-        policy=arguments.policy,
-        columns=columns,
-        start_states=arguments.start_states,
-        terminal_states=arguments.terminal_states,
-        actions=arguments.actions,
-        reward_range=arguments.reward_range,
-        ends=arguments.ends,
-    )
+    log_format = {key: getattr(arguments, key) for key in LogFormat.model_fields}
+    assessment = assess(arguments.log, gamma=arguments.gamma, policy=arguments.policy, **log_format)
     assessment.save(arguments.out)
     print(f"{assessment}\n\nReport: {arguments.out / 'report.html'}")
 
@@ -95,8 +99,8 @@ def run(arguments: argparse.Namespace) -> None:
 def _columns(options: list[str]) -> dict[str, list[str]]:
     columns: dict[str, list[str]] = {}
     for option in options:
-        role, _, names = option.partition("=")
-        if not names:
+        role, equals, names = option.partition("=")
+        if not equals:
             raise InputError(f"--column {option!r}: write ROLE=NAME, such as state=position.")
-        columns.setdefault(role, []).extend(names.split(","))
+        columns.setdefault(role, []).extend(filter(None, names.split(",")))
     return columns

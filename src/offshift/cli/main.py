@@ -8,6 +8,7 @@ from importlib import import_module
 from offshift.errors import InputError
 
 _COMMANDS = {
+    "act": "apply the improved policy of an assessment to new rows",
     "assess": "judge a log of decisions, and find a better policy that it supports",
     "export": "write a dataset for Minari and d3rlpy",
     "init": "write a commented config.yaml in this folder",

@@ -57,7 +57,7 @@ def find_phases(rows: Transitions, n_actions: int, horizon: int | None = None) -
         return Phases(horizon=horizon)
     state, action = rows.state.astype(np.intp), rows.action.astype(np.intp)
     pair = state * n_actions + action
-    horizon = horizon or _horizon(rows, pair)
+    horizon = horizon or find_horizon(rows, pair)
     firsts = column_starts(step, count)
     column = phase_of(tuple(firsts[1:]), step)
 
@@ -87,7 +87,7 @@ def find_phases(rows: Transitions, n_actions: int, horizon: int | None = None) -
     )
 
 
-def _horizon(rows: Transitions, pair: Indices) -> int | None:
+def find_horizon(rows: Transitions, pair: Indices) -> int | None:
     """The longest episodes all end, in pairs from which others go on: too many for chance."""
     last = rows.step == rows.step.max()
     if not rows.terminated[last].all():

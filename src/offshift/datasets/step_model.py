@@ -35,7 +35,7 @@ class Outcomes:
     def __init__(
         self, rows: Transitions, shape: tuple[int, int], phases: Phases, balance: Numbers | None
     ) -> None:
-        """`balance` weighs the rows under their actions, to undo unequal propensities."""
+        """`balance`, (2, rows), undoes unequal propensities: for acting, and for keeping."""
         self.rows, self.phases, self.balance = rows, phases, balance
         n_states, n_actions = shape
         self.shape = n_states, n_actions + 1
@@ -88,12 +88,10 @@ class Outcomes:
             return np.array([number, *weights, *paid]).take(self.outcome, axis=1)
 
         weight = None if rows.weight is None else rows.weight[part]
-        plain = under(weight)
         if self.balance is None:
-            return plain
-        return np.where(
-            self.keeps, plain, under(self.balance[part] * (1 if weight is None else weight))
-        )
+            return under(weight)
+        acting, keeping = self.balance[:, part] * (1 if weight is None else weight)
+        return np.where(self.keeps, under(keeping), under(acting))
 
     def per_row(self, slope: Floats, offset: Floats) -> Floats:
         """Give each row its weight times `slope · reward + offset`, summed over its two entries."""
@@ -106,7 +104,7 @@ class Outcomes:
         if self.balance is None:
             total = of(slice(None))
         else:
-            total = of(self.keeps) + self.balance * of(~self.keeps)
+            total = self.balance[0] * of(~self.keeps) + self.balance[1] * of(self.keeps)
         return total if self.row_weights is None else total * self.row_weights
 
 

@@ -6,8 +6,9 @@ from statistics import NormalDist
 
 import numpy as np
 
+from offshift.datasets.transitions import Transitions
 from offshift.errors import InputError
-from offshift.mdp.model import Floats, TabularMDP
+from offshift.mdp.model import Floats, Numbers, TabularMDP
 
 CONFIDENCE = 0.95
 Z = NormalDist().inv_cdf((1 + CONFIDENCE) / 2)
@@ -94,7 +95,7 @@ def margin(variance: float, third_moment: float, largest_influence: float) -> fl
     return max(seen, unseen + Z**2 * variance / (4 * unseen))
 
 
-def moments(influence: Floats, repeats: Floats | float = 1.0) -> tuple[float, float]:
+def moments(influence: Numbers, repeats: Numbers | float = 1.0) -> tuple[float, float]:
     """Sum the squares and the cubes of influences that each occur `repeats` times."""
     squares = repeats * influence * influence
     return float(squares.sum()), float(squares @ influence)
@@ -135,3 +136,21 @@ def known_return_limits(mdp: TabularMDP, gamma: float, rewards: Range) -> Range:
         min(rewards[0], for_ever(float(repeatable.min(initial=0.0)))),
         max(rewards[1], for_ever(float(repeatable.max(initial=0.0)))),
     )
+
+
+def logged_return_limits(
+    rows: Transitions, gamma: float, rewards: Range | None, horizon: int | None, steps: int
+) -> Floats:
+    """The worst and the best return from each of a log's first steps on, (2, steps)."""
+    seen = min(rows.reward.min(), 0.0), max(rows.reward.max(), 0.0)
+    once = np.array(rewards or seen)[:, None]
+    if rows.terminated.all():
+        return np.repeat(once, steps, axis=1)
+    if gamma == 1 and not horizon:
+        # Only what the log repeats is taken to repeat, or nothing would be finite.
+        again = rows.reward[~rows.terminated]
+        endless = [[-np.inf if again.min() < 0 else 0], [np.inf if again.max() > 0 else 0]]
+        return np.repeat(once + endless, steps, axis=1)
+    left = (horizon or np.inf) - np.arange(steps)
+    repeated = once * (left if gamma == 1 else (1 - gamma**left) / (1 - gamma))
+    return np.array([np.minimum(once[0], repeated[0]), np.maximum(once[1], repeated[1])])

@@ -4,8 +4,9 @@ Per-decision and weighted sampling follow Precup et al. (2000), and the doubly r
 estimator Jiang and Li (2016).
 """
 
-from dataclasses import replace
-from functools import cached_property
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cache, cached_property, partial
 from typing import get_args
 
 import numpy as np
@@ -29,6 +30,45 @@ BASELINES: tuple[Baseline, ...] = get_args(Baseline)
 
 # Keeps the cube of a weight finite. A weight this large has long ruined the estimate.
 LARGEST_LOG_WEIGHT = 150.0
+
+
+@dataclass(frozen=True)
+class RowValues:
+    """A policy and a model of its values, seen from each row of a log.
+
+    Attributes:
+        ratio: The policy's probability for the row's action over the behaviour's.
+        value: V at the row's state.
+        q: Q at its state and action.
+        ahead: V at its next state, or at the ending if it ends the episode.
+    """
+
+    ratio: Floats
+    value: Floats
+    q: Floats
+    ahead: Floats
+
+    def errors(self, rows: Transitions, gamma: float) -> Floats:
+        return np.asarray(rows.reward + gamma * self.ahead - self.q)
+
+
+@dataclass(frozen=True)
+class Guide:
+    """What a model of the log adds to an average over its episodes.
+
+    Attributes:
+        steps: What the worst and the best step are worth.
+        possible: Limits of the return.
+        estimate: Gives the model's own estimate.
+        restart_value: The value of an ending, where play starts again after it.
+    """
+
+    gamma: float
+    unsupported: float
+    steps: Range
+    possible: Range
+    estimate: Callable[[], Estimate]
+    restart_value: float | None = None
 
 
 def baseline_estimates(
@@ -58,11 +98,11 @@ def baseline_estimates(
     for name in estimators:
         if name == "behavior_average":
             behavior = Dice(dice.model, dice.model.behavior, dice.gamma)
-            plain = _Episodes(log, behavior, np.ones(len(log)), rewards, possible)
+            plain = _guided(log, behavior, np.ones(len(log)), rewards, possible)
             estimates[name] = plain.estimate("per_decision_is")
             continue
         ratios = _ratios(log, dice) if ratios is None else ratios
-        weighted = weighted or _Episodes(log, dice, ratios, rewards, possible)
+        weighted = weighted or _guided(log, dice, ratios, rewards, possible)
         estimate = weighted.estimate(name)
         if log.behavior_prob is None:
             note = "The log gives no propensities, so they are estimated from its action counts."
@@ -81,23 +121,34 @@ def _ratios(log: Transitions, dice: Dice) -> Floats:
     return np.asarray(dice.policy[log.state, log.action] / logged)
 
 
-class _Episodes:
+def _guided(
+    log: Transitions, dice: Dice, ratios: Floats, rewards: Range, possible: Range
+) -> "WeightedEpisodes":
+    values = dice.values
+    ahead = values[np.where(log.terminated, len(values) - 1, log.next_state)]
+    seen = RowValues(ratios, values[log.state], dice.q_table[log.state, log.action], ahead)
+    estimate = cache(partial(dice.estimate, reward_range=rewards, return_range=possible))
+    restart = float(values[-1]) if dice.model.mdp.restarts else None
+    steps = dice.step_limits(rewards)
+    return WeightedEpisodes(
+        log, seen, Guide(dice.gamma, dice.unsupported, steps, possible, estimate, restart)
+    )
+
+
+class WeightedEpisodes:
     """Rows with their cumulative weights. Nothing is padded, so memory follows the rows.
 
     Each average comes with every episode's influence on it, from which the interval is made.
     """
 
-    def __init__(
-        self, log: Transitions, dice: Dice, ratios: Floats, rewards: Range, possible: Range
-    ) -> None:
-        self._rewards, self._possible = rewards, possible
-        self._log = log
-        self._dice = dice
+    def __init__(self, log: Transitions, seen: RowValues, guide: Guide) -> None:
+        self._log, self._seen, self._guide = log, seen, guide
+        ratios = seen.ratio
         self._first = np.flatnonzero(np.append(True, log.episode[1:] != log.episode[:-1]))
         self._lengths = np.diff(self._first, append=len(log))
         self._last = self._first + self._lengths - 1
         self._time = np.arange(len(log)) - np.repeat(self._first, self._lengths)
-        self._discount = (dice.gamma ** np.arange(self._lengths.max(), dtype=float))[self._time]
+        self._discount = (guide.gamma ** np.arange(self._lengths.max(), dtype=float))[self._time]
         impossible = ratios == 0
         log_weight = self._running_sum(np.log(np.where(impossible, 1.0, ratios)))
         self._weight = np.exp(np.minimum(log_weight, LARGEST_LOG_WEIGHT))
@@ -105,61 +156,56 @@ class _Episodes:
         self._cut = self._last[~log.terminated[self._last]]
 
     def estimate(self, name: Baseline) -> Estimate:
-        dice, possible = self._dice, self._possible
+        guide, possible = self._guide, self._guide.possible
         value, influence = self._average(name)
         final = self._weight[self._last]
         total = final.sum() if name == "weighted_is" else len(final)
         heaviest = max(final.max() / total, 1 / len(final)) if total else 1.0
         variance, third = moments(influence)
-        steps = worst_step, best_step = dice.step_limits(self._rewards)
+        steps = worst_step, best_step = guide.steps
         low = value - margin(variance, -third, heaviest * max(value - worst_step, 0))
         high = value + margin(variance, third, heaviest * max(best_step - value, 0))
         # The doubly robust estimator has the model's value for paths that no episode followed.
-        missed = 0.0 if name == "doubly_robust" else max(self._missing_weight - dice.unsupported, 0)
-        for share, (worst, best) in ((dice.unsupported, possible), (missed, steps)):
+        missed = (
+            0.0 if name == "doubly_robust" else max(self._missing_weight - guide.unsupported, 0)
+        )
+        for share, (worst, best) in ((guide.unsupported, possible), (missed, steps)):
             if share:
                 low += share * (worst - max(value, 0))
                 high += share * (best - min(value, 0))
         notes: tuple[str, ...] = ()
         if self._cut.size:
             # The model's share of the estimate brings that share of the model's doubt.
-            if share := dice.gamma * self._discount[self._cut].sum() / len(final):
-                low += share * (self._model.low - self._model.value)
-                high += share * (self._model.high - self._model.value)
+            if share := guide.gamma * self._discount[self._cut].sum() / len(final):
+                low += share * (guide.estimate().low - guide.estimate().value)
+                high += share * (guide.estimate().high - guide.estimate().value)
             notes = (
                 f"{self._cut.size:,} of {len(final):,} episodes were cut off; "
                 "the log's model supplies the rest of their return.",
             )
         if name == "doubly_robust":
             # Its residuals are those of a model fitted to the same rows, so they look too small.
-            low, high = min(low, self._model.low), max(high, self._model.high)
-        return checked_estimate(value, (low, high), dice.unsupported, possible, steps, notes)
-
-    @cached_property
-    def _model(self) -> Estimate:
-        return self._dice.estimate(reward_range=self._rewards, return_range=self._possible)
+            low, high = min(low, guide.estimate().low), max(high, guide.estimate().high)
+        return checked_estimate(value, (low, high), guide.unsupported, possible, steps, notes)
 
     def _average(self, name: Baseline) -> tuple[float, Floats]:
-        log, dice = self._log, self._dice
-        ahead = dice.values
+        log, seen, guide = self._log, self._seen, self._guide
         counted_on_ending = 0.0
         if name == "doubly_robust":
-            successor = np.where(log.terminated, len(ahead) - 1, log.next_state)
-            errors = log.reward + dice.gamma * ahead[successor]
-            errors -= dice.q_table[log.state, log.action]
-            value, influence = _mean(ahead[log.state[self._first]] + self._weighted_sums(errors))
-            counted_on_ending = float(ahead[-1])
+            corrections = self._weighted_sums(seen.errors(log, guide.gamma))
+            value, influence = _mean(seen.value[self._first] + corrections)
+            counted_on_ending = guide.restart_value or 0.0
         else:
             paid = log.reward.astype(np.float64)
-            paid[self._cut] += dice.gamma * ahead[log.next_state[self._cut]]
+            paid[self._cut] += guide.gamma * seen.ahead[self._cut]
             normalise = name == "weighted_is"
             value, influence = (
                 self._normalised(paid) if normalise else _mean(self._weighted_sums(paid))
             )
-        if dice.model.mdp.restarts:
+        if guide.restart_value is not None:
             # Renewal: value = one episode's return + E[gamma ** length] * value.
-            renewal, of_renewal = self._normalised(np.where(log.terminated, dice.gamma, 0.0))
-            renewal = min(renewal, dice.gamma)
+            renewal, of_renewal = self._normalised(np.where(log.terminated, guide.gamma, 0.0))
+            renewal = min(renewal, guide.gamma)
             value = (value - renewal * counted_on_ending) / (1 - renewal)
             influence = (influence + (value - counted_on_ending) * of_renewal) / (1 - renewal)
         return value, influence
@@ -186,7 +232,7 @@ class _Episodes:
         The sample's variance cannot show them, and with long episodes they are most of the error.
         """
         shortfall = 1 - self._total_weight / len(self._first)
-        return float(np.max(shortfall * self._dice.gamma ** np.arange(len(shortfall))))
+        return float(np.max(shortfall * self._guide.gamma ** np.arange(len(shortfall))))
 
     @cached_property
     def _total_weight(self) -> Floats:

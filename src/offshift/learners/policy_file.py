@@ -26,6 +26,8 @@ def load_policy(path: str | os.PathLike[str], target: str | None = None) -> Poli
     path = os.fspath(path)
     arrays = load_arrays(path)
     with reading(path):
+        if "advice" in arrays:
+            raise InputError(f"{path} is for rows of a log, not for a world's observations.")
         if "weights" in arrays:
             return _network_policy(arrays)
         if "pair" in arrays or "source" in arrays or "visits" in arrays:

@@ -19,7 +19,7 @@ from offshift.mdp.model import Floats, Indices
 KEEP = -1
 # An advantage must be this many posterior standard deviations above 0.
 MARGIN = 0.6
-ERROR_DRAWS = 8
+ERROR_DRAWS = 12
 # Outcomes times layers times rounds that one fit may cost, and the bounds on its rounds.
 WORK, FEWEST_ROUNDS, MOST_ROUNDS = 6e6, 3, 6
 # Stands in for gamma = 1, under which a part of a log may hold loops with no way out.
@@ -103,7 +103,9 @@ def _believed_gains(
     floor = 1e-9 * np.abs(values.q).max() or 1.0
     scale = np.sqrt(values.state_variance).ravel()[cell] + floor
     share = evidence.share.ravel()[place]
-    variance = (values.variance + values.variance_ahead(signs)).ravel()[place]
+    # Against an average that holds the action itself, an error shows only in part.
+    ahead = values.variance_ahead(signs).ravel()[place] / np.maximum(1 - share, 0.5)
+    variance = values.variance.ravel()[place] + ahead
     q = values.q.ravel()[place] - values.q[:, :, -1].ravel()[cell]
     mean, doubt = shrunk_advantages(state, q / scale, ratio(variance, scale**2) + 1e-12, share)
     gain, error = np.zeros((2, open_to_choice.size))

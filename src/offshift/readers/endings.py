@@ -5,7 +5,7 @@ import numpy as np
 from offshift.errors import InputError
 from offshift.mdp.model import Flags
 from offshift.readers.episodes import Episodes
-from offshift.readers.log_columns import LogColumns
+from offshift.readers.log_columns import Codes, LogColumns
 from offshift.settings.logs import Ends
 
 _CHOICE = (
@@ -15,17 +15,19 @@ _CHOICE = (
 
 
 def find_terminations(
-    log: LogColumns, episodes: Episodes, at_terminal: Flags, ends: Ends | None
+    log: LogColumns, episodes: Episodes, next_state: Codes, at_terminal: Flags, ends: Ends | None
 ) -> tuple[Flags, list[str]]:
     """Mark the rows after which nothing can be earned, in playing order, and say how.
 
     Args:
         log: The columns, in file order.
         episodes: Their playing order.
-        at_terminal: Rows that lead to a state declared terminal, in playing order.
+        next_state: Where each row leads, or -1 if that is unknown, in playing order.
+        at_terminal: Rows that end by a declared terminal state or length, in playing order.
         ends: What the user says of ends that the log does not explain.
     """
-    flags = {name: column[episodes.order] for name, column in log.flags.items()}
+    acts = log.action[episodes.order] >= 0
+    flags = {name: column[episodes.order] & acts for name, column in log.flags.items()}
     if "terminated" in flags:
         return flags["terminated"] | at_terminal, []
     if "done" in flags and "truncated" in flags:
@@ -37,8 +39,8 @@ def find_terminations(
         unexplained &= ~flags["truncated"]
     if not unexplained.any():
         return at_terminal, []
-    step = episodes.steps() if log.step is None or not episodes.doubt else log.step[episodes.order]
-    longest = unexplained & (step == step.max())
+    step = episodes.step if log.step is None or not episodes.doubt else log.step[episodes.order]
+    longest = unexplained & (step == step[acts].max())
     if ends and episodes.doubt and "done" not in flags:
         raise InputError(f"{log.table.name}: --ends cannot be applied, as {episodes.doubt}.")
     if ends:
@@ -46,13 +48,16 @@ def find_terminations(
         terminated, basis = chosen.get(ends, np.zeros_like(unexplained)), "As declared"
     elif "done" not in flags or (at_terminal.any() and log.next_state is not None):
         if at_terminal.any():
-            return at_terminal, ["Episodes terminate only in the declared terminal states."]
+            return at_terminal, [
+                "Other episodes were taken as cut off while play could have gone on."
+            ]
         return at_terminal, [
             "Nothing marks an episode as terminated, so each is taken as cut off while play "
-            "could have gone on. If some really ended, pass --terminal-states or --ends."
+            "could have gone on. If some really ended, pass --ends, --episode-length or "
+            "--terminal-states."
         ]
     else:
-        terminated = _resolve_done(log, episodes, unexplained, longest)
+        terminated = _resolve_done(log, episodes, next_state, unexplained, longest)
         basis = "The log has only a `done` flag. Judging by where and when they stop"
     cut_off = (unexplained & ~terminated).sum()
     return terminated | at_terminal, [
@@ -61,12 +66,14 @@ def find_terminations(
     ]
 
 
-def _resolve_done(log: LogColumns, episodes: Episodes, done: Flags, longest: Flags) -> Flags:
+def _resolve_done(
+    log: LogColumns, episodes: Episodes, lands: Codes, done: Flags, longest: Flags
+) -> Flags:
     """A time limit stops episodes at one step, in states from which others go on."""
     ordinary = done
-    if log.next_state is not None:
-        lands = log.next_state[episodes.order]
-        ordinary = done & (np.isin(lands, log.state) | (lands < 0))
+    # Measurements never repeat, so every one of them would look like a state of its own.
+    if not log.measured:
+        ordinary = done & (np.isin(lands, log.state[log.action >= 0]) | (lands < 0))
         if not ordinary.any():
             return done
         early = done & ~longest

@@ -20,6 +20,8 @@ class Episodes:
         first: The row starts an episode.
         continues: The next row is the step that followed this one.
         last: No later row belongs to the episode.
+        broken: The next row should have followed this one, but is in another state.
+        step: The row's place in its episode, from 0, as far as the log shows it.
         doubt: Why the starts cannot be known, if they cannot.
         notes: What was assumed.
     """
@@ -28,13 +30,10 @@ class Episodes:
     first: Flags
     continues: Flags
     last: Flags
+    broken: Flags
+    step: Indices
     doubt: str | None
     notes: list[str]
-
-    def steps(self) -> Indices:
-        """Count the rows since each last break, from 0."""
-        place = np.arange(len(self.order))
-        return place - np.maximum.accumulate(np.where(before(self.continues), 0, place))
 
     def without(self, idle: Flags) -> "Episodes":
         """End each episode one row sooner where its last row only shows the final state."""
@@ -47,26 +46,39 @@ def before(flags: Flags) -> Flags:
     return np.append(False, flags[:-1])
 
 
-def find_episodes(log: LogColumns, ended: Flags) -> Episodes:
+def since(opens: Flags) -> Indices:
+    """Count the rows since the latest one that is marked, from 0."""
+    place = np.arange(len(opens))
+    return place - np.maximum.accumulate(np.where(opens, place, 0))
+
+
+def find_episodes(log: LogColumns, ended: Flags, length: int | None = None) -> Episodes:
     """Use the episode and step columns where there are any, and else the chain of states.
 
     Args:
         log: The columns, in file order.
         ended: Rows that are known to end or cut off their episode, in file order.
+        length: The stated number of steps in an episode.
     """
-    counts_steps = _counts_steps(log)
-    order = _playing_order(log, counts_steps)
+    counts_steps = counts_its_steps(log)
+    order = playing_order(log)
     ended, state = ended[order], log.state[order]
+    # Where a row holds only the final state, the episode ends there and not a row sooner.
+    has_final_row = np.append(log.action[order][1:] < 0, False)
+    if length and log.episode is None and not counts_steps and not has_final_row.any():
+        ended |= since(before(ended)) % length == length - 1
+    ended &= ~has_final_row
     final_row = np.arange(len(order)) == len(order) - 1
     last = ended | final_row
     if log.episode is not None:
         last |= np.append(np.diff(log.episode[order]) != 0, True)
     first, adjacent = ~before(~last), ~last
-    notes, doubt = [], None
+    notes, doubt, counted = [], None, None
     if log.step is not None and counts_steps:
         step = log.step[order]
         opens = step == step.min()
         adjacent &= np.append(np.diff(step) == 1, False)
+        counted = (step - step.min()).astype(np.intp)
         if log.episode is None:
             last, first = ~adjacent, opens
         else:
@@ -76,26 +88,40 @@ def find_episodes(log: LogColumns, ended: Flags) -> Episodes:
                 notes.append(
                     f"Episodes whose step {step.min():g} is missing give no start state: {late:,}."
                 )
+            if restarts.any():
+                opened = np.arange(len(order)) - since(first)
+                counted -= (counted * restarts)[opened]
             first = opens | restarts
 
-    marked = log.episode is not None or counts_steps
+    marked = log.episode is not None or counts_steps or bool(length)
     if log.next_state is None:
         if not marked and not log.flags and not ended.any():
             doubt = (
                 "nothing marks episodes, and there is no next state to check the order against "
-                "(if each row is a whole episode, add a column 'terminated' of ones)"
+                "(if every episode has as many steps, pass --episode-length; 1 makes each row one)"
             )
             notes.append("The rows were taken as one unbroken run, in file order.")
-        return Episodes(order, first, adjacent, last, doubt, notes)
+        counted = since(first) if counted is None else counted
+        return Episodes(order, first, adjacent, last, first & False, counted, doubt, notes)
 
     next_state = log.next_state[order]
     broken = adjacent & (next_state != np.roll(state, -1))
+    if log.measured and counts_steps and log.episode is not None:
+        # Measurements that are taken twice seldom agree to the last digit.
+        broken[:] = False
     if not marked:
         last, first = last | broken, first | before(broken)
     if not counts_steps and _looks_shuffled(state, next_state, adjacent, broken, first, marked):
         doubt = "the rows do not follow one another: they seem shuffled or sorted"
         if np.isin(next_state[adjacent], state).mean() < ORDERED:
             doubt += ", or the next states are spelled unlike the states"
+        if not log.measured:
+            row = broken.argmax()
+            leads, follows = log.states[next_state[row]], log.states[state[row + 1]]
+            doubt += (
+                f" (row {log.table.cells.rows[order[row]]} leads to {leads[:40]!r}, "
+                f"and the next is in {follows[:40]!r})"
+            )
     elif not marked and broken.any():
         notes.append(
             "The log has no episode column. A new episode was started wherever a row's state is "
@@ -109,26 +135,31 @@ def find_episodes(log: LogColumns, ended: Flags) -> Episodes:
         )
     elif broken.any():
         notes.append(
-            f"Within episodes, {broken.sum():,} rows lead to a state other than the next row's. "
+            f"Within episodes, {broken.sum():,} rows lead to a state other than the next row's "
+            f"(the first is row {log.table.cells.rows[order[broken.argmax()]]}). "
             "Their own next state was used."
         )
-    return Episodes(order, first, adjacent & ~broken, last, doubt, notes)
+    counted = since(first) if counted is None else counted
+    return Episodes(order, first, adjacent & ~broken, last, broken, counted, doubt, notes)
 
 
-def _counts_steps(log: LogColumns) -> bool:
+def counts_its_steps(log: LogColumns) -> bool:
     """Tell a count that begins anew in each episode from a clock that runs on."""
     if log.step is None or (log.step != np.round(log.step)).any():
         return False
     return bool(log.step.min() in (0, 1) and (log.step == log.step.min()).sum() > 1)
 
 
-def _playing_order(log: LogColumns, counts_steps: bool) -> Indices:
+def playing_order(log: LogColumns) -> Indices:
     if log.episode is None:
-        if log.step is None or counts_steps:
+        if log.step is None or counts_its_steps(log):
             return np.arange(len(log.state))
         return np.argsort(log.step, kind="stable")
     if log.step is None:
         return np.argsort(log.episode, kind="stable")
+    later = np.diff(log.episode)
+    if ((later > 0) | (later == 0) & (np.diff(log.step) > 0)).all():
+        return np.arange(len(log.state))
     order = np.lexsort((log.step, log.episode))
     repeated = np.zeros(len(order), dtype=bool)
     repeated[order[1:]] = (np.diff(log.episode[order]) == 0) & (np.diff(log.step[order]) == 0)

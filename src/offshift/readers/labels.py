@@ -1,5 +1,6 @@
 """States and actions as users name them: one spelling for each, and a fixed order."""
 
+import re
 from collections.abc import Iterable
 from decimal import Decimal
 
@@ -37,15 +38,30 @@ def in_order(labels: pd.Series) -> pd.Index:
     return pd.Index(ordered["label"], name=None)
 
 
+def split_parts(label: str) -> list[str]:
+    """Undo the joining of several columns into one label."""
+    parts = re.findall(r"(?:\\.|[^|\\])+", label, flags=re.DOTALL)
+    return [re.sub(r"\\(.)", r"\1", part) for part in parts]
+
+
+def typed(labels: pd.Index) -> pd.Index:
+    """Give whole numbers back as numbers, if a spreadsheet would keep all their digits."""
+    return labels.astype("int64") if labels.str.fullmatch("0|-?[1-9][0-9]{0,14}").all() else labels
+
+
 def escape_parts(parts: pd.Index) -> pd.Index:
     """Keep ``a|b`` with ``c`` apart from ``a`` with ``b|c``."""
     return parts.str.replace(r"([|\\])", r"\\\1", regex=True)
 
 
+def folded(labels: pd.Index) -> pd.Index:
+    """Reduce labels so that those which differ only in letter case or Unicode form agree."""
+    return labels.str.normalize("NFKC").str.casefold()
+
+
 def likeness(labels: pd.Index) -> pd.Index:
     """Reduce labels so that those which differ by a slip, such as ``Call`` and ``call.``, agree."""
-    plain = labels.str.normalize("NFKC").str.replace(r"[\x00-\x1f]", "", regex=True)
-    return plain.str.lower().str.rstrip(".")
+    return folded(labels).str.replace(r"[\x00-\x1f]", "", regex=True).str.rstrip(".")
 
 
 def quoted(labels: pd.Index, most: int = 3) -> str:

@@ -1,193 +1,226 @@
-"""Find a log's columns and check each cell, before anything is inferred about episodes."""
+"""Check each cell of a log, before anything is inferred about episodes."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from offshift.datasets.features import Features
 from offshift.errors import InputError
 from offshift.mdp.model import Flags, Floats
-from offshift.readers.labels import spell_labels
-from offshift.readers.table_files import WantedColumns, plain_name
-from offshift.readers.user_tables import TableSource, UserTable, read_columns
+from offshift.readers.array_cells import distinct_rows, is_list
+from offshift.readers.feature_columns import are_measurements, read_features
+from offshift.readers.labels import NUMBER, spell_labels
+from offshift.readers.log_roles import FLAGS, Roles
+from offshift.readers.user_tables import UserTable
 from offshift.settings.logs import LogFormat
 
 Codes = NDArray[np.int32]
 
 MAX_STATES = 2_000_000
 MAX_PAIRS = 20_000_000
+MAX_MEASURED_ACTIONS = 200
 # Intervals take third powers of returns.
 MAX_REWARD = 1e30
-
-USUAL_NAMES: dict[str, list[str]] = {
-    "state": ["state", "s", "obs", "observation", "observations", "states", "state_id"],
-    "action": ["action", "a", "act", "actions", "action_id"],
-    "reward": ["reward", "r", "rew", "rewards"],
-    "next_state": [
-        *["next_state", "sp", "s'", "s2", "ns", "s_next", "next_s", "s_prime", "state_next"],
-        *["next_obs", "obs_next", "next_observation", "next_observations", "next_states"],
-        *["new_state", "next_state_id"],
-    ],
-    "episode": ["episode", "ep", "episode_id", "episodes", "trajectory", "trajectory_id", "traj"],
-    "step": ["step", "t", "time_step", "step_id"],
-    "terminated": ["terminated", "terminal", "terminals", "terminations", "is_terminal"],
-    "truncated": ["truncated", "timeout", "timeouts", "truncations", "is_truncated"],
-    "done": ["done", "dones", "is_done"],
-    "behavior_prob": ["behavior_prob", "behaviour_prob", "propensity", "pscore", "action_prob"],
-}
-_LABELLED = ("state", "action", "next_state", "episode")
+MAX_COUNT = 1e15
+THE_ONLY_STATE = "all"
+_NO_EPISODE = r"(?i)n/a|nan|null|none|<na>|#[a-z/0_]+[!?]|#n/a|[-?]"
 
 
 @dataclass(frozen=True)
 class LogColumns:
-    """A log in file order. Labels are places in `states` and `actions`, or -1 where empty."""
+    """A log in file order. Labels are places in `states` and `actions`, or -1 where empty.
+
+    Where states are `measured`, `states` only numbers the rows of `features`. States that are
+    labels have `features` too if they are arrays.
+    """
 
     table: UserTable
     parts: dict[str, list[str]]
     states: pd.Index
     actions: pd.Index
+    features: Features | None
+    measured: bool
     state: Codes
     action: Codes
     reward: Floats
     next_state: Codes | None
+    start_state: Codes | None
     episode: Codes | None
     step: Floats | None
     flags: dict[str, Flags]
-    behavior_prob: Floats | None
+
+    def column(self, role: str) -> str:
+        """Where to point in an error about a role."""
+        return self.parts.get(role, self.parts.get("cost", self.parts["action"]))[0]
 
 
-def find_columns(
-    usual: Mapping[str, Sequence[str]], declared: Mapping[str, Sequence[str]], required: list[str]
-) -> tuple[WantedColumns, dict[str, list[str]]]:
-    """Say what to look for, and give each role's columns: several may make one label."""
-    taken = {plain_name(name) for names in declared.values() for name in names}
-    spellings: dict[str, list[str]] = {}
-    parts = {}
-    for role, names in usual.items():
-        if role in declared:
-            parts[role] = [f"{role} {name}" for name in declared[role]]
-            spellings |= {f"{role} {name}": [name] for name in declared[role]}
-        elif free := [name for name in names if plain_name(name) not in taken]:
-            parts[role], spellings[role] = [role], free
-        elif role in required:
-            raise InputError(f"No column is left to be the {role}. Name it with --column.")
-    needed = [
-        part for role in parts if role in required or role in declared for part in parts[role]
-    ]
-    return WantedColumns(spellings, needed, "Name other columns with --column ROLE=NAME."), parts
-
-
-def read_log_columns(source: TableSource, form: LogFormat, frame_name: str) -> LogColumns:
+def read_log_columns(roles: Roles, form: LogFormat) -> LogColumns:
     """Read and check every cell that does not depend on the order of the rows."""
-    table, parts = _read(source, form, frame_name)
-    for role in ("state", "action"):
-        for column in parts[role]:
-            _refuse_unless_discrete(table, column, f"{role}s")
-    has_next = "next_state" in parts
-    state_parts = [parts["state"], parts["next_state"]] if has_next else [parts["state"]]
-    (state, *next_state), states = table.joined_labels(*state_parts)
-    (action,), actions = table.joined_labels(parts["action"])
-    table.refuse(state < 0, parts["state"][0], "names no state. Correct it or remove the row.")
-    if form.actions:
-        declared = pd.Index(spell_labels(form.actions)).drop_duplicates()
-        unknown = np.append(~actions.isin(declared), False)[action]
-        table.refuse(unknown, parts["action"][0], "is not among the declared actions.")
-        actions = actions.append(declared.difference(actions, sort=False))
-    if len(states) > MAX_STATES or len(states) * len(actions) > MAX_PAIRS:
-        raise InputError(
-            f"{table.name}: {len(states):,} states and {len(actions):,} actions are over the limit "
-            f"of {MAX_STATES:,} states and {MAX_PAIRS:,} state–action pairs. Merge similar ones."
-        )
-
-    episode = None
-    if "episode" in parts:
-        (episode,), _ = table.joined_labels(parts["episode"])
-        table.refuse(episode < 0, parts["episode"][0], "names no episode. Fill it in on every row.")
-    # Without next states, an episode's last row may hold nothing but its final state.
-    acts = (action >= 0) | has_next
+    table, parts, exact = roles.table, dict(roles.parts), form.exact_labels
+    action, actions = _actions(table, parts["action"], form)
+    episode = _episodes(table, parts["episode"], exact) if "episode" in parts else None
+    measured = bool(form.features) or (
+        "state" in parts and not exact and are_measurements(table, parts["state"])
+    )
+    features = None
+    if measured and "next_state" not in parts and roles.twins:
+        parts |= _with_constant_features(roles, episode)
+    of_states = [role for role in ("state", "next_state", "start_state") if role in parts]
+    groups = [parts[role] for role in of_states]
+    if measured:
+        codes, features = _measured_states(table, groups, form)
+        states = pd.RangeIndex(len(features.values))
+        if len(actions) > MAX_MEASURED_ACTIONS:
+            raise InputError(
+                f"{table.name}: {len(actions):,} actions are over the limit of "
+                f"{MAX_MEASURED_ACTIONS} for states that are measurements. Merge similar ones."
+            )
+    elif groups:
+        codes, states = _labelled_states(table, groups, len(actions), exact)
+        if any(is_list(table.cells.columns[column]) for column in groups[0]):
+            features = _arrays_behind(table, groups, codes, len(states))
+    else:
+        codes, states = [np.zeros(len(table), np.int32)], pd.Index([THE_ONLY_STATE], dtype="str")
+    coded = dict(zip(of_states or ["state"], codes, strict=True))
     return LogColumns(
         table=table,
         parts=parts,
         states=states,
         actions=actions,
-        state=state,
+        features=features,
+        measured=measured,
+        state=coded["state"],
         action=action,
-        reward=_rewards(table, parts["reward"][0], acts, form),
-        next_state=next_state[0] if has_next else None,
+        reward=_rewards(table, parts, form),
+        next_state=coded.get("next_state"),
+        start_state=coded.get("start_state"),
         episode=episode,
         step=table.numbers(parts["step"][0]) if "step" in parts else None,
-        flags={
-            role: table.flags(parts[role][0])
-            for role in ("terminated", "truncated", "done")
-            if role in parts
-        },
-        behavior_prob=_propensities(table, parts, acts),
+        flags={role: table.flags(parts[role][0], action < 0) for role in FLAGS if role in parts},
     )
 
 
-def _read(
-    source: TableSource, form: LogFormat, frame_name: str
-) -> tuple[UserTable, dict[str, list[str]]]:
-    declared = {str(role): names for role, names in form.columns.items()}
-    for role, names in declared.items():
-        if len(names) > 1 and role not in _LABELLED:
-            raise InputError(f"{role} must be one column, not {len(names)}.")
-    own_names = declared.get("state", [])
-    wanted, parts = find_columns(USUAL_NAMES, declared, ["state", "action", "reward"])
-    twins = {f"next {name}": [f"next_{name}", f"{name}_next"] for name in own_names}
-    table = read_columns(source, wanted.with_optional(twins), frame_name)
-    if twins and "next_state" not in declared and all(twin in table for twin in twins):
-        parts["next_state"] = list(twins)
-    parts = {role: names for role, names in parts.items() if names[0] in table}
-    if len(parts.get("next_state", parts["state"])) != len(parts["state"]):
-        raise InputError(f"{table.name}: name the next state's columns as you did the state's.")
-    return table, parts
+def read_propensities(log: LogColumns, acts: Flags) -> Floats:
+    column = log.column("behavior_prob")
+    chance = log.table.numbers(column, allow_empty=not acts.all())
+    problem = "is not a probability above 0 and at most 1. Correct it, or remove the column."
+    log.table.refuse(acts & ~((chance > 0) & (chance <= 1)), column, problem)
+    return chance
 
 
-def _rewards(table: UserTable, column: str, acts: Flags, form: LogFormat) -> Floats:
-    reward = table.numbers(column, allow_empty=not acts.all())
-    table.refuse(np.isnan(reward) & acts, column, "is not a number. Correct it or remove the row.")
+def read_weights(log: LogColumns, role: str, acts: Flags) -> Floats:
+    """Read `count` or `weight`."""
+    column = log.column(role)
+    advice = f"Correct it or, if the column means something else, pass --column {role}="
+    try:
+        weights = log.table.numbers(column, allow_empty=not acts.all())
+    except InputError as error:
+        raise InputError(str(error).replace("Correct it or remove the row.", advice)) from None
+    valid = (weights >= 0) & (weights <= MAX_COUNT) & ((weights % 1 == 0) | (role == "weight"))
+    kind = "whole number" if role == "count" else "weight"
+    log.table.refuse(acts & ~valid, column, f"is not a {kind} from 0 to {MAX_COUNT:g}. {advice}")
+    return weights
+
+
+def _actions(table: UserTable, columns: list[str], form: LogFormat) -> tuple[Codes, pd.Index]:
+    if not form.exact_labels and are_measurements(table, columns):
+        raise InputError(
+            f"{table.name}, column {table.cells.headers[columns[0]]!r}: actions must be discrete, "
+            "but these look like measurements. Round them or group them into bins, or pass "
+            "--exact-labels."
+        )
+    (action,), actions = table.joined_labels(columns, exact=form.exact_labels)
+    if form.actions:
+        declared = pd.Index(spell_labels(form.actions)).drop_duplicates()
+        unknown = np.append(~actions.isin(declared), False)[action]
+        table.refuse(unknown, columns[0], "is not among the declared actions.")
+        actions = actions.append(declared.difference(actions, sort=False))
+    return action, actions
+
+
+def _episodes(table: UserTable, columns: list[str], exact: bool) -> Codes:
+    (episode,), names = table.joined_labels(columns, exact=exact)
+    bad = np.asarray(names.str.fullmatch(_NO_EPISODE))
+    words = ~np.asarray(names.str.fullmatch(NUMBER))
+    # Short hexadecimal names are often all digits, but never nearly always.
+    if words.sum() <= max(len(names) / 20, 1) and len(names) > 2:
+        bad |= words
+    problem = "names no episode. Fill in the episode's name on every row."
+    table.refuse(np.append(bad & (not exact), True)[episode], columns[0], problem)
+    return episode
+
+
+def _labelled_states(
+    table: UserTable, groups: list[list[str]], n_actions: int, exact: bool
+) -> tuple[list[Codes], pd.Index]:
+    for column in groups[0]:
+        # Tidying millions of labels would delay the refusal.
+        if len(table) > MAX_STATES and (found := len(table.distinct(column)[1])) > MAX_STATES:
+            raise _too_many(table, found, n_actions)
+    codes, states = table.joined_labels(*groups, exact=exact)
+    table.refuse(codes[0] < 0, groups[0][0], "names no state. Correct it or remove the row.")
+    if len(states) > MAX_STATES or len(states) * n_actions > MAX_PAIRS:
+        raise _too_many(table, len(states), n_actions)
+    return codes, states
+
+
+def _too_many(table: UserTable, n_states: int, n_actions: int) -> InputError:
+    return InputError(
+        f"{table.name}: {n_states:,} states and {n_actions:,} actions are over the limit of "
+        f"{MAX_STATES:,} states and {MAX_PAIRS:,} state–action pairs. Merge similar ones, or "
+        "describe the states with --features."
+    )
+
+
+def _measured_states(
+    table: UserTable, groups: list[list[str]], form: LogFormat
+) -> tuple[list[Codes], Features]:
+    if form.start_states or form.terminal_states or form.deterministic:
+        raise InputError(
+            f"{table.name}: its states are measurements, so --start-states, --terminal-states "
+            "and --deterministic do not apply. Mark episodes with columns."
+        )
+    blocks, columns = read_features(table, groups, form.exact_labels)
+    values = np.concatenate(blocks)
+    places, firsts = distinct_rows(values)
+    return np.split(places.astype(np.int32), len(groups)), Features(columns, values[firsts])
+
+
+def _arrays_behind(
+    table: UserTable, groups: list[list[str]], codes: list[Codes], n_states: int
+) -> Features | None:
+    """Keep each label's array, for policies that are functions."""
+    try:
+        blocks, columns = read_features(table, groups, exact=True)
+    except InputError:
+        return None
+    values = np.zeros((n_states + 1, blocks[0].shape[1]))
+    for block, code in zip(blocks, codes, strict=True):
+        values[code] = block
+    return Features(columns, values[:-1])
+
+
+def _with_constant_features(roles: Roles, episode: Codes | None) -> dict[str, list[str]]:
+    """A feature that never changes within an episode needs no `next_` column."""
+    lacking = [column for column in roles.parts["state"] if column not in roles.twins]
+    for column in lacking if episode is not None else []:
+        pairs = np.column_stack([episode, roles.table.distinct(column)[0]])  # type: ignore[list-item]
+        if len(distinct_rows(pairs)[1]) > episode.max() + 1:  # type: ignore[union-attr]
+            return {}
+    if episode is None:
+        return {}
+    return {"next_state": [roles.twins.get(column, column) for column in roles.parts["state"]]}
+
+
+def _rewards(table: UserTable, parts: dict[str, list[str]], form: LogFormat) -> Floats:
+    """Empty cells are judged later, since some layouts leave a first or last reward out."""
+    (column,) = parts.get("reward") or parts["cost"]
+    reward = table.numbers(column, allow_empty=True)
     table.refuse(np.abs(reward) > MAX_REWARD, column, f"is beyond {MAX_REWARD:g}. Rescale rewards.")
     if form.reward_range:
         lowest, highest = form.reward_range
         problem = f"is outside the declared reward range, {lowest:g} to {highest:g}."
         table.refuse((reward < lowest) | (reward > highest), column, problem)
-    return reward
-
-
-def _propensities(table: UserTable, parts: dict[str, list[str]], acts: Flags) -> Floats | None:
-    if "behavior_prob" not in parts:
-        return None
-    column = parts["behavior_prob"][0]
-    chance = table.numbers(column, allow_empty=not acts.all())
-    table.refuse(
-        acts & ~((chance > 0) & (chance <= 1)),
-        column,
-        "is not a probability above 0 and at most 1. Correct it, or remove the column.",
-    )
-    return chance
-
-
-def _refuse_unless_discrete(table: UserTable, column: str, what: str) -> None:
-    """Judge the cells as they are, since tidying millions of labels would delay the refusal."""
-    _, cells = table.distinct(column)
-    where = f"{table.name}, column {table.cells.headers[column]!r}"
-    # A few short decimals, such as doses, are fair labels even in a small log.
-    pattern = r"\d\.\d*[1-9]|\d,\d{2,}[1-9]" if len(cells) > 10 else r"\d[.,]\d{2,}[1-9]"
-    fractions = cells[cells.str.contains(pattern)] if 2 * len(cells) > len(table) else cells[:0]
-    if 2 * len(fractions) > len(table):
-        # Scientific notation can hide whole numbers.
-        whole = spell_labels(fractions[:100]).str.fullmatch(r"-?\d+")
-        if not whole.all():
-            raise InputError(
-                f"{where}: {what} must be discrete, but {len(table):,} rows hold "
-                f"{len(cells):,} different values such as {fractions.iloc[0][:60]!r}. "
-                "Round them or group them into bins."
-            )
-    if len(cells) > MAX_STATES:
-        raise InputError(
-            f"{where}: {len(cells):,} {what} are over the limit of {MAX_STATES:,}. "
-            "Merge similar ones."
-        )
+    return reward if "reward" in parts else 0.0 - reward

@@ -1,4 +1,4 @@
-"""Fetch the wanted columns of a CSV, TSV, Parquet file or DataFrame, uninterpreted."""
+"""Fetch the wanted columns of a table in a file, a folder or a DataFrame, uninterpreted."""
 
 import csv
 import io
@@ -14,10 +14,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
-import pyarrow.parquet
 from numpy.typing import NDArray
 
 from offshift.errors import InputError
+from offshift.readers.array_cells import arrow_column
+from offshift.readers.table_formats import json_lines, parquet_parts, sheets
 
 MAX_ROWS = 50_000_000
 SEPARATORS = ",;\t|"
@@ -45,6 +46,8 @@ class WantedColumns:
     spellings: Mapping[str, Sequence[str]]
     required: Sequence[str]
     advice: str = ""
+    family: str = "(?!)"
+    """Columns whose plain names match this are taken too, under those names."""
 
     def with_optional(self, spellings: Mapping[str, Sequence[str]]) -> "WantedColumns":
         """Look for more columns, which may be absent."""
@@ -75,13 +78,15 @@ class WantedColumns:
                 positions[column] = matches[0]
         missing = [column for column in self.required if column not in positions]
         if missing:
-            raise InputError(f"{source}: {self._explain_missing(missing[0], header)}")
-        return positions
+            raise InputError(f"{source}: {self.explain_missing(missing[0], header)}")
+        family = {name: at for at, name in enumerate(present) if re.fullmatch(self.family, name)}
+        return family | positions
 
-    def _explain_missing(self, column: str, header: Sequence[str]) -> str:
+    def explain_missing(self, column: str, header: Sequence[str]) -> str:
         shown = ", ".join(repr(name[:30]) for name in header[:15])
         if not self.count_in(header) and any(re.match(r"\s*[-+.]?\d", name) for name in header):
-            example = ",".join(self.spellings[name][0] for name in self.required)
+            examples = self.required if len(self.required) > 1 else list(self.spellings)[:3]
+            example = ",".join(self.spellings[name][0] for name in examples)
             return (
                 f"the header is missing: the first row holds data ({shown}). "
                 f"Add a first row that names the columns, such as {example}"
@@ -103,25 +108,26 @@ def fetch_from_frame(frame: pd.DataFrame, wanted: WantedColumns, source: str) ->
         frame = frame.reset_index(level=levels)
     header = [str(name) for name in frame.columns]
     positions = wanted.locate(header, source)
-    columns = {}
-    for column, place in positions.items():
-        values = frame.iloc[:, place]
-        if values.dtype == object or isinstance(values.dtype, pd.CategoricalDtype):
-            values = values.astype("string")
-        columns[column] = pa.chunked_array(pa.array(values, from_pandas=True))
+    columns = {column: arrow_column(frame.iloc[:, place]) for column, place in positions.items()}
     headers = {column: header[place] for column, place in positions.items()}
     return Cells(columns, headers, header, np.arange(1, len(frame) + 1))
 
 
 def fetch_from_file(path: Path, wanted: WantedColumns) -> Cells:
-    """Read the wanted columns of a Parquet file or of delimited UTF-8 text, maybe compressed."""
-    if not path.is_file():
+    """Read the wanted columns of Parquet, xlsx, or UTF-8 text that may be compressed."""
+    if not path.exists():
         raise InputError(f"{path}: there is no such file.")
-    if path.suffix.lower() in {".xlsx", ".xls", ".ods", ".zip"}:
+    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+    if suffix in {".xls", ".ods", ".zip"}:
         raise InputError(f"{path}: this kind of file is not read. Save it as CSV or Parquet.")
     try:
-        if path.suffix.lower() in {".parquet", ".pq"}:
+        if path.is_dir() or suffix in {".parquet", ".pq"}:
             return _fetch_parquet(path, wanted)
+        if suffix in {".xlsx", ".xlsm"}:
+            return _fetch_workbook(path, wanted)
+        if suffix in {".jsonl", ".ndjson", ".json"}:
+            frame = json_lines(path, MAX_ROWS)
+            return replace(fetch_from_frame(frame, wanted, str(path)), rows=frame.index.to_numpy())
         return _fetch_text(path, wanted)
     except UnicodeDecodeError:
         raise InputError(f"{path}: the file is not UTF-8 text. Save it as 'CSV UTF-8'.") from None
@@ -138,19 +144,45 @@ def check_size(rows: int, source: str) -> None:
 
 
 def _fetch_parquet(path: Path, wanted: WantedColumns) -> Cells:
-    with pyarrow.parquet.ParquetFile(path) as file:
-        check_size(file.metadata.num_rows, str(path))
-        header = file.schema_arrow.names
-        headers = {
-            column: header[place] for column, place in wanted.locate(header, str(path)).items()
-        }
-        table = file.read(columns=list(set(headers.values())))
+    from pyarrow.dataset import dataset
+
+    files = parquet_parts(path) if path.is_dir() else [str(path)]
+    if not files:
+        raise InputError(f"{path}: a folder with no Parquet file or Minari dataset. Name the file.")
+    options = {"partitioning": "hive", "partition_base_dir": str(path)}
+    parts = dataset(files, **options)
+    # A part in which a column happens to be empty, or whole, has another type for it.
+    schemas = [parts.schema, *(part.physical_schema for part in parts.get_fragments())]
+    schema = pa.unify_schemas(schemas, promote_options="permissive")
+    parts, header = dataset(files, schema, **options), schema.names
+    check_size(parts.count_rows(), str(path))
+    headers = {column: header[at] for column, at in wanted.locate(header, str(path)).items()}
+    table = parts.to_table(columns=list(set(headers.values())))
     columns = {}
     for column, name in headers.items():
         values = table[name]
         is_coded = pa.types.is_dictionary(values.type)
         columns[column] = values.cast(values.type.value_type) if is_coded else values
     return Cells(columns, headers, header, np.arange(1, len(table) + 1))
+
+
+def _fetch_workbook(path: Path, wanted: WantedColumns) -> Cells:
+    """Take the sheet, and the early row in it, that names most wanted columns."""
+    book = sheets(path)
+    found = {
+        (name, row): wanted.count_in(map(str, sheet.iloc[row]))
+        for name, sheet in book.items()
+        for row in range(min(len(sheet), HEADER_SEARCH_LINES))
+    }
+    if not found:
+        raise InputError(f"{path}: the file is empty.")
+    name, row = max(found, key=found.__getitem__)
+    rivals = {other for (other, _), count in found.items() if count == found[name, row] > 0}
+    if len(rivals) > 1:
+        raise InputError(f"{path}: the sheets {sorted(rivals)} could each be meant. Keep one.")
+    sheet = book[name].iloc[row + 1 :].set_axis(book[name].iloc[row], axis=1)
+    sheet = sheet[(sheet.astype(str).apply(lambda cells: cells.str.strip()) != "").any(axis=1)]
+    return replace(fetch_from_frame(sheet, wanted, str(path)), rows=sheet.index.to_numpy() + 1)
 
 
 def _find_header(path: Path, wanted: WantedColumns) -> tuple[int, str, list[str]]:

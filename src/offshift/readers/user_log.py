@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, field, fields
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from offshift.datasets.empirical import EmpiricalModel, count_log
+from offshift.datasets.features import Feature, Features
 from offshift.datasets.transitions import Transitions
 from offshift.files import load_arrays, save_arrays
-from offshift.mdp.model import Floats
+from offshift.mdp.model import Flags, Floats
+from offshift.readers.labels import split_parts, typed
 
 
 @dataclass(frozen=True)
@@ -23,13 +24,23 @@ class UserLog:
     Attributes:
         name: What messages call the log.
         rows: The transitions that can be used.
-        states: Each state's label.
+        states: Each state's label or, where they are `measured`, just its number.
         actions: Each action's label.
         start: The declared start distribution, if any.
         reward_range: The declared limits of a reward, if any.
         whole_episodes: Every episode runs from its start with no row missing.
         assumptions: Sentences that say how the file was read.
         warnings: Those among them that can change the answer entirely.
+        return_range: The declared limits of the return from any step on, if any.
+        horizon: The declared number of steps after which every episode ends, if any.
+        first_step: The number that the log gives to a first step, or None if steps are unknown.
+        deterministic: The world was declared so.
+        every_action_is_legal: The user listed the actions, and gave no legal ones by state.
+        legal: The actions that each state allows, (states, actions), if the log says.
+        state_columns: The names of the columns that make a state.
+        step_column: The name of the step's column.
+        features: Each state's measurements, or the arrays behind its label.
+        measured: States are told by their features, and not counted.
     """
 
     name: str
@@ -41,25 +52,56 @@ class UserLog:
     whole_episodes: bool
     assumptions: list[str]
     warnings: list[str]
+    return_range: tuple[float, float] | None = None
+    horizon: int | None = None
+    first_step: int | None = None
+    deterministic: bool = False
+    every_action_is_legal: bool = False
+    legal: Flags | None = None
+    state_columns: list[str] = field(default_factory=list)
+    step_column: str = "step"
+    features: Features | None = None
+    measured: bool = False
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.states), len(self.actions)
 
     @cached_property
-    def model(self) -> EmpiricalModel:
-        return count_log(self.rows, (len(self.states), len(self.actions)), start=self.start)
+    def counts(self) -> Floats:
+        """Rows for each pair, (states, actions)."""
+        pair = self.rows.state.astype(np.intp) * len(self.actions) + self.rows.action
+        counts = np.bincount(pair, self.rows.count, np.prod(self.shape))
+        return counts.astype(np.int64).reshape(self.shape)  # type: ignore[return-value]
+
+    def state_frame(self) -> pd.DataFrame:
+        """Each state as the user's own columns, for a policy that is a function."""
+        if self.features:
+            return self.features.frame()
+        names = self.state_columns or ["state"]
+        parts = (
+            [self.states] if len(names) == 1 else zip(*map(split_parts, self.states), strict=True)
+        )
+        named = {
+            name: typed(pd.Index(part, dtype="str"))
+            for name, part in zip(names, parts, strict=True)
+        }
+        return pd.DataFrame(named)
+
+
+_ARRAYS = ("rows", "legal", "features")
 
 
 def save_log(path: str | Path, log: UserLog, *, settings: Mapping[str, Any]) -> None:
-    about = {
-        "name": log.name,
-        "states": log.states.tolist(),
-        "actions": log.actions.tolist(),
-        "start": None if log.start is None else log.start.tolist(),
-        "reward_range": log.reward_range,
-        "whole_episodes": log.whole_episodes,
-        "assumptions": log.assumptions,
-        "warnings": log.warnings,
-    }
-    text = np.frombuffer(json.dumps(about).encode(), dtype=np.uint8)
-    save_arrays(path, {**log.rows.columns(), "about": text}, settings=settings)
+    about = {each.name: getattr(log, each.name) for each in fields(log) if each.name not in _ARRAYS}
+    arrays = log.rows.columns() | ({} if log.legal is None else {"legal": log.legal})
+    if log.features:
+        about["features"] = [asdict(column) for column in log.features.columns]
+        arrays["features"] = log.features.values
+    if log.measured:
+        about["states"] = []
+    text = json.dumps(about, default=lambda value: value.tolist()).encode()
+    save_arrays(path, arrays | {"about": np.frombuffer(text, np.uint8)}, settings=settings)
 
 
 def load_log(path: str | Path) -> UserLog:
@@ -69,6 +111,12 @@ def load_log(path: str | Path) -> UserLog:
         "states": pd.Index(about["states"], dtype="str"),
         "actions": pd.Index(about["actions"], dtype="str"),
         "start": about["start"] and np.array(about["start"]),
-        "reward_range": about["reward_range"] and tuple(about["reward_range"]),
+        "legal": columns.pop("legal", None),
     }
+    about |= {key: tuple(about[key]) for key in ("reward_range", "return_range") if about.get(key)}
+    if "features" in about:
+        described = [Feature(**column) for column in about["features"]]
+        about["features"] = Features(described, columns.pop("features"))
+    if about.get("measured"):
+        about["states"] = pd.RangeIndex(len(about["features"].values))
     return UserLog(rows=Transitions(**columns), **about)

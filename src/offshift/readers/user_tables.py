@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeAlias
 
@@ -14,10 +14,12 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from offshift.errors import InputError
+from offshift.readers.array_cells import distinct_rows, is_list, matrix, spell_array
 from offshift.readers.labels import (
     NUMBER,
     PART_SEPARATOR,
     escape_parts,
+    folded,
     in_order,
     spell_labels,
     tidy,
@@ -25,6 +27,9 @@ from offshift.readers.labels import (
 from offshift.readers.table_files import Cells, WantedColumns, fetch_from_file, fetch_from_frame
 
 TableSource: TypeAlias = str | os.PathLike[str] | pd.DataFrame
+
+# How programs and people write that a number is missing.
+MISSING = r"(?i)|#?n/?a|-?nan|null|none|<na>|[-?.]"
 
 _TRUE = ["1", "true", "t", "yes", "y"]
 _FALSE = ["0", "false", "f", "no", "n"]
@@ -38,7 +43,7 @@ def read_table(
     optional: Mapping[str, Sequence[str]] | None = None,
     frame_name: str = "the DataFrame",
 ) -> "UserTable":
-    """Read the named columns of a CSV, TSV (also gzipped), Parquet file or DataFrame.
+    """Read the named columns of CSV, TSV, JSON Lines, xlsx, Parquet or a DataFrame.
 
     Title lines above the header, blank rows and other columns are passed over.
 
@@ -79,6 +84,14 @@ class UserTable:
         """Tell whether the table has an optional column."""
         return column in self.cells.columns
 
+    def sample(self, most: int) -> "UserTable":
+        """Some rows from all over the table."""
+        if len(self) <= most:
+            return self
+        rows = np.linspace(0, len(self) - 1, most).astype(np.intp)
+        columns = {name: _take(values, rows) for name, values in self.cells.columns.items()}
+        return replace(self, cells=replace(self.cells, columns=columns, rows=self.cells.rows[rows]))
+
     def refuse(self, bad: NDArray[np.bool_], column: str, problem: str) -> None:
         """Raise for the first ``bad`` row, if any; ``problem`` follows the cell's content."""
         if not bad.any():
@@ -109,7 +122,7 @@ class UserTable:
             text = text.replace({"True": "1", "False": "0"})
             valid = pa.array(text.where(text.str.fullmatch(NUMBER)))
             numbers = valid.cast(pa.float64()).to_numpy(zero_copy_only=False)[codes]
-            empty = (text == "").to_numpy()[codes]
+            empty = text.str.fullmatch(MISSING).to_numpy()[codes]
         bad = ~np.isfinite(numbers) & ~(empty & allow_empty)
         self.refuse(bad, column, "is not a finite number. Correct it or remove the row.")
         return numbers
@@ -121,16 +134,21 @@ class UserTable:
         self.refuse(bad, column, "is not a whole number of at most 15 digits.")
         return numbers.astype(np.int64)
 
-    def flags(self, column: str) -> NDArray[np.bool_]:
-        """Give truth values, saved as 1 and 0, true and false, or yes and no."""
+    def flags(
+        self, column: str, may_be_empty: NDArray[np.bool_] | bool = False
+    ) -> NDArray[np.bool_]:
+        """Give truth values, saved as 1 and 0, true and false, or yes and no. Empty is false."""
         codes, spellings = self.distinct(column)
         words = spell_labels(spellings.str.replace(",", ".")).str.lower()
-        known = words.isin(_TRUE + _FALSE).to_numpy()
-        self.refuse(~known[codes], column, "is neither true nor false. Write 1 or 0.")
+        known = words.isin(_TRUE + _FALSE).to_numpy()[codes]
+        known |= words.isin(["", "nan"]).to_numpy()[codes] & may_be_empty
+        self.refuse(~known, column, "is neither true nor false. Write 1 or 0.")
         return np.asarray(words.isin(_TRUE))[codes]
 
-    def labels(self, *columns: str) -> tuple[list[NDArray[np.int32]], pd.Index]:
+    def labels(self, *columns: str, exact: bool = True) -> tuple[list[NDArray[np.int32]], pd.Index]:
         """Number the labels of columns that share them, such as state and next state.
+
+        Unless `exact`, labels that differ only in letter case or Unicode form are refused.
 
         Returns:
             For each column, every row's place among the labels, or -1 for an empty cell.
@@ -153,17 +171,22 @@ class UserTable:
         labels = in_order(spelled)
         ends = np.cumsum([len(spellings) for _, spellings in distinct])
         places = np.split(labels.get_indexer(pd.Index(spelled)).astype(np.int32), ends[:-1])
-        return [place[codes] for place, (codes, _) in zip(places, distinct, strict=True)], labels
+        coded = [place[codes] for place, (codes, _) in zip(places, distinct, strict=True)]
+        if not exact and not is_number.all():
+            self._refuse_twins(columns, coded, labels)
+        return coded, labels
 
-    def joined_labels(self, *groups: Sequence[str]) -> tuple[list[NDArray[np.int32]], pd.Index]:
+    def joined_labels(
+        self, *groups: Sequence[str], exact: bool = True
+    ) -> tuple[list[NDArray[np.int32]], pd.Index]:
         """Like `labels`, where each group of columns makes one label, such as ``3|east``."""
         first, *others = zip(*groups, strict=True)
-        codes, labels = self.labels(*first)
+        codes, labels = self.labels(*first, exact=exact)
         if not others:
             return codes, labels
         joined, names = np.concatenate(codes).astype(np.int64), escape_parts(labels)
         for columns in others:
-            codes, labels = self.labels(*columns)
+            codes, labels = self.labels(*columns, exact=exact)
             part = np.concatenate(codes)
             whole = (joined >= 0) & (part >= 0)
             places, pairs = pd.factorize(joined[whole] * len(labels) + part[whole], sort=True)
@@ -175,6 +198,11 @@ class UserTable:
     def distinct(self, column: str) -> tuple[NDArray[np.int32], pd.Series]:
         """Give each row's place among the column's distinct cells, and those cells as text."""
         values = self.cells.columns[column]
+        if is_list(values) and (arrays := matrix(values)) is not None:
+            places, firsts = distinct_rows(arrays)
+            return places.astype(np.int32), pd.Series(map(spell_array, arrays[firsts]), dtype="str")
+        if pa.types.is_nested(values.type):
+            values = pa.chunked_array([[None if c is None else str(c) for c in values.to_pylist()]])
         try:
             if pa.types.is_boolean(values.type):
                 values = pc.if_else(values, "True", "False")
@@ -185,7 +213,28 @@ class UserTable:
                 f"{self.name}, column {self.cells.headers[column]!r}: cells of type {values.type} "
                 "cannot be read. Give each cell one number or word."
             ) from None
-        return coded.indices.to_numpy(), pd.Series(text, dtype="str")
+        codes, cells = coded.indices.to_numpy(), pd.Series(text, dtype="str")
+        shortened = cells.str.contains(r"(?s)^\s*\[.*\d.*\s\.\.\.[,\s].*\d.*\]\s*$").to_numpy()
+        if shortened.any():
+            problem = "is an array that was shortened when saved as text. Save the log as Parquet."
+            self.refuse(shortened[codes], column, problem)
+        return codes, cells
+
+    def _refuse_twins(
+        self, columns: Sequence[str], coded: list[NDArray[np.int32]], labels: pd.Index
+    ) -> None:
+        plain = folded(labels)
+        if plain.is_unique:
+            return
+        twins = np.flatnonzero(plain == plain[plain.duplicated()][0])
+        rows = sum(np.bincount(codes + 1, minlength=len(labels) + 1)[twins + 1] for codes in coded)
+        usual, rare = twins[np.argsort(-rows, kind="stable")[:2]]
+        problem = (
+            f"differs from {labels[usual][:60]!r} only in letter case or Unicode form. Spell them "
+            "alike or, if they are two labels, pass --exact-labels."
+        )
+        for column, codes in zip(columns, coded, strict=True):
+            self.refuse(codes == rare, column, problem)
 
     def _with_decimal_points(
         self, text: pd.Series, codes: NDArray[np.int32], column: str
@@ -221,3 +270,10 @@ class UserTable:
                 f"{self.name}, column {self.cells.headers[column]!r}: {first!r} and {second!r} "
                 "may be one label or two. Spell each label one way, with no thousands separator."
             )
+
+
+def _take(values: pa.ChunkedArray, rows: NDArray[np.intp]) -> pa.ChunkedArray:
+    """Take ascending rows chunk by chunk, since Arrow would first join the whole column."""
+    ends = np.cumsum([len(chunk) for chunk in values.chunks])
+    parts = zip(values.chunks, np.split(rows, np.searchsorted(rows, ends[:-1])), ends, strict=True)
+    return pa.chunked_array([chunk.take(own - (end - len(chunk))) for chunk, own, end in parts])

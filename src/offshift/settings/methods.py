@@ -20,11 +20,12 @@ LEARNERS = {
     "safe_improvement": "offshift.learners.counted:fit_safe_improvement",
 }
 ESTIMATORS = {
-    "dice": "offshift.estimators.counted:dice",
-    "behavior_average": "offshift.estimators.counted:behavior_average",
-    "per_decision_is": "offshift.estimators.counted:per_decision_is",
-    "weighted_is": "offshift.estimators.counted:weighted_is",
-    "doubly_robust": "offshift.estimators.counted:doubly_robust",
+    "dice": "offshift.estimators.built_in:dice",
+    "fqe": "offshift.estimators.built_in:fqe",
+    "behavior_average": "offshift.estimators.built_in:behavior_average",
+    "per_decision_is": "offshift.estimators.built_in:per_decision_is",
+    "weighted_is": "offshift.estimators.built_in:weighted_is",
+    "doubly_robust": "offshift.estimators.built_in:doubly_robust",
 }
 
 
@@ -71,5 +72,6 @@ def resolve(
 
 
 def is_built_in(function: Callable[..., Any]) -> bool:
+    function = getattr(function, "func", function)
     function = getattr(function, "func", function)
     return str(getattr(function, "__module__", "")).startswith("offshift.")

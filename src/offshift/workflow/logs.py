@@ -1,10 +1,12 @@
 """The files and settings of the jobs that assess users' logs."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from offshift.assessment.outputs import FILES, refuse_overwriting_inputs
-from offshift.settings.logs import LogStudy
+from offshift.errors import InputError
+from offshift.settings.logs import LogStudy, is_function_name, is_minari_id
 from offshift.workflow.places import locate
 from offshift.workflow.plan import UserFile, Wildcards
 
@@ -22,23 +24,30 @@ class LogJobs:
         self._logs = {log.name: log for log in logs}
         self.folder = f"{out}/assess/{{name}}"
         self.targets = [f"{out}/assess/{name}/{file}" for name in self._logs for file in FILES]
-        inputs = [locate(path) for log in logs for path in (log.path, log.policy) if path]
+        inputs = [locate(path) for log in logs for path in (log.path, *log.policy)]
         # Snakemake deletes a job's outputs before it runs the job.
         for name in self._logs:
             refuse_overwriting_inputs(Path(self.folder.format(name=name)), inputs)
 
     def reading(self, wildcards: Wildcards) -> dict[str, Any]:
         log = self._logs[wildcards.name]
-        return {"log": _tracked(log.path, f"logs.{log.name}.path"), "format": log.log_format()}
+        source = _tracked(_log_path(log), f"logs.{log.name}.path")
+        # Reading depends on gamma only at its extremes.
+        gamma = log.gamma if log.gamma in (None, 0, 1) else 0.5
+        return {"log": source, "format": log.log_format(), "gamma": gamma}
 
     def improving(self, wildcards: Wildcards) -> dict[str, Any]:
         return {"gamma": self._logs[wildcards.name].gamma}
 
     def summarizing(self, wildcards: Wildcards) -> dict[str, Any]:
         log = self._logs[wildcards.name]
+        key = f"logs.{log.name}.policy"
         return {
             "question": log.model_dump(exclude={"name", "path", "policy"}),
-            "policy": log.policy and _tracked(log.policy, f"logs.{log.name}.policy"),
+            "policies": [
+                {"function": each} if is_function_name(each) else _tracked(each, key)
+                for each in log.policy
+            ],
         }
 
     def memory(self, wildcards: Wildcards) -> float:
@@ -48,10 +57,20 @@ class LogJobs:
         return 5 + _MINUTES_PER_MB * self._megabytes(wildcards)
 
     def _megabytes(self, wildcards: Wildcards) -> float:
-        path = locate(self._logs[wildcards.name].path)
+        path = locate(_log_path(self._logs[wildcards.name]))
         # A file that a rule has yet to make counts as empty.
         size = sum(file.stat().st_size for file in [path, *path.rglob("*")] if file.is_file())
         return size / 1e6 * (1 if path.suffix.lower() in {".csv", ".tsv"} else _PACKING)
+
+
+def _log_path(log: LogStudy) -> str:
+    """A Minari id stands for its folder, if Minari has one. Otherwise a rule may make the path."""
+    if is_minari_id(log.path):
+        from offshift.readers.minari_logs import minari_folder
+
+        with suppress(InputError):
+            return str(minari_folder(log.path))
+    return log.path
 
 
 def _tracked(path: str, key: str) -> dict[str, UserFile]:

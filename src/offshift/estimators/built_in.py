@@ -1,4 +1,4 @@
-"""DICE and the importance-sampling family, as estimators on a `Dataset`.
+"""The built-in estimators, on a `Dataset`.
 
 `reward_range` and `return_range` are as in `Dice.estimate`.
 """
@@ -21,7 +21,8 @@ from offshift.worlds.observers import Measured
 from offshift.worlds.policy import Policy
 
 
-def dice(
+def _by_model(
+    name: str,
     data: Dataset,
     policy: Policy,
     *,
@@ -29,7 +30,14 @@ def dice(
     reward_range: Range | None = None,
     return_range: Range | None = None,
 ) -> Estimate:
-    """DICE in closed form, which is the policy's value in the counted model."""
+    """For counted states, DICE and fitted Q evaluation both give the counted model's value."""
+    if isinstance(data.observer, Measured):
+        from offshift.estimators.measured import measured_estimate
+
+        return measured_estimate(name, data, policy, reward_range, return_range)
+    if name == "doubly_robust":
+        limits = {"reward_range": reward_range, "return_range": return_range}
+        return _over_episodes("doubly_robust", data, policy, rng=rng, **limits)
     _, counted = _count(data, policy)
     return counted.estimate(reward_range=reward_range, return_range=return_range)
 
@@ -46,7 +54,7 @@ def _over_episodes(
     if data.starts is not None:
         raise NotApplicable(f"{name} needs episodes, and these rows are single steps.")
     ratios = None
-    if isinstance(data.observer, Measured) and name != "doubly_robust":
+    if isinstance(data.observer, Measured):
         if (logged := data.propensities) is None:
             raise NotApplicable(f"{name} needs propensities where states cannot be counted.")
         ratios = policy.at(data.transitions.state)[np.arange(len(data)), data.actions] / logged
@@ -68,12 +76,12 @@ def _over_episodes(
 behavior_average = partial(_over_episodes, "behavior_average")
 per_decision_is = partial(_over_episodes, "per_decision_is")
 weighted_is = partial(_over_episodes, "weighted_is")
-doubly_robust = partial(_over_episodes, "doubly_robust")
+dice = partial(_by_model, "dice")
+fqe = partial(_by_model, "fqe")
+doubly_robust = partial(_by_model, "doubly_robust")
 
 
 def _count(data: Dataset, policy: Policy) -> tuple[Transitions, Dice]:
-    if isinstance(data.observer, Measured):
-        raise NotApplicable("This estimator counts states, and these are measurements.")
     log, states, starts = data.counted()
     start = np.bincount(starts, minlength=len(states)) / len(starts)
     model = count_log(log, (len(states), data.n_actions), start=start)
