@@ -138,7 +138,7 @@ def test_an_action_that_a_part_of_the_log_could_never_take_gets_no_verdict():
     assert not result.policy["changed"].any()
 
 
-@pytest.mark.parametrize("name", ["hidden_type", "coarse_bins"])
+@pytest.mark.parametrize("name", ["hidden_type", "coarse_bins", "fatigue"])
 def test_no_verdict_rests_on_a_state_that_leaves_something_out(name):
     found = scores(name, 2)
 

@@ -74,7 +74,10 @@ class Units:
     def _colours(self) -> tuple[Colours, Colours]:
         """Hash units and states by what surrounds them (one round of colour refinement)."""
         rows = self._rows
-        own = _mixed((rows.reward + self._marks).astype(np.float64).view(np.uint64))
+        own = np.zeros(len(rows), dtype=np.uint64)
+        for numbers in (rows.reward + self._marks, rows.behavior_prob, rows.weight):
+            if numbers is not None:
+                own = _mixed(own + numbers.astype(np.float64).view(np.uint64))
         own = _mixed(own + (2 * rows.step + rows.terminated).astype(np.uint64))
         n_states = int(max(rows.state.max(), rows.next_state.max())) + 1
         of_action = _summed(rows.action, own, int(rows.action.max()) + 1)

@@ -17,6 +17,8 @@ from offshift.mdp.model import Floats, Numbers
 
 # Rows times folds that cross-fitting may cost, and the bounds on the folds.
 FOLD_WORK, FEWEST_FOLDS, MOST_FOLDS = 3e6, 3, 10
+# Each fold also helps to choose the others' policies, so their errors go together.
+FOLD_OVERLAP = 3
 
 
 class CountedLog:
@@ -106,5 +108,5 @@ def cross_fitted(
     return replace(
         whole.shifted(moved),
         allowance=whole.allowance + abs(behind) / 4,
-        choice_variance=variance,
+        choice_variance=FOLD_OVERLAP * variance,
     )

@@ -39,7 +39,8 @@ def doubly_robust(rows: Transitions, seen: RowValues, gamma: float, model: Valua
         weight = np.exp(recent_sum(rows, np.where(over > 1, 0, log_ratio)))
     mass = discount * weight
     corrected = mass * (over == 0)
-    correction = corrected * seen.errors(rows, gamma)
+    errors = seen.errors(rows, gamma)
+    correction = corrected * errors
     value = float(share[first] @ seen.value[first] + correction.sum())
     influence = units.total(correction + share * first * (seen.value - value))
 
@@ -50,6 +51,9 @@ def doubly_robust(rows: Transitions, seen: RowValues, gamma: float, model: Valua
     left_to_model = float(beyond / max(beyond + corrected.sum(), 1e-300))
     # The model is taken to be no more wrong, step for step, than where it could be checked.
     wrong = abs(correction.sum()) + Z * unit_moments(units, units.total(correction))[0] ** 0.5
+    # The heaviest episodes are rare, and a log without them looks too steady.
+    heaviest = np.exp(min(heaviest_possible, np.log(cap))) / episodes
+    rare = float(heaviest * np.sqrt(np.mean(errors**2)))
     doubt = None
     if episodes < FEWEST_EPISODES:
         doubt = f"it needs {FEWEST_EPISODES} episodes, and the log has {episodes:,.0f}"
@@ -58,6 +62,7 @@ def doubly_robust(rows: Transitions, seen: RowValues, gamma: float, model: Valua
     moved = Statistic(value, influence) - model.point
     return replace(
         model.shifted(moved),
+        unseen=(max(model.unseen[0], rare), max(model.unseen[1], rare)),
         allowance=wrong * left_to_model / max(1 - left_to_model, 0.01),
         doubt=doubt,
     )

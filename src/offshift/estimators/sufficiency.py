@@ -35,8 +35,10 @@ def find_leak(
 ) -> Leak | None:
     """Test rewards and next states against several summaries of the rows before them."""
     pair = rows.state.astype(np.intp) * n_actions + rows.action
-    # A row that repeats the previous pair would be compared with a mean that holds its own past.
-    tested = _followers(rows, pair, np.append(False, pair[1:] != pair[:-1]))
+    # A row that repeats the previous pair is compared with a mean that holds its own past. Over
+    # many small pairs, that adds up to a false alarm.
+    is_large = np.bincount(pair)[pair] ** 2 >= len(rows)
+    tested = _followers(rows, pair, np.append(False, pair[1:] != pair[:-1]) | is_large)
     if not len(tested):
         return None
     of_reward = _within(phases.reward, rows.step, pair)

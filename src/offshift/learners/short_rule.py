@@ -28,7 +28,7 @@ class Condition:
     def holds(self, plain: Floats) -> Flags:
         column = plain[:, self.input]
         fits = (column > self.threshold) == self.above
-        return np.asarray(np.where(np.isnan(column), self.or_missing, fits))
+        return np.where(np.isnan(column), self.or_missing, fits)
 
 
 @dataclass(frozen=True)
@@ -37,9 +37,10 @@ class Line:
     action: int
 
     def covers(self, plain: Floats) -> Flags:
-        return np.all(
-            [np.ones(len(plain), bool), *(c.holds(plain) for c in self.conditions)], axis=0
-        )
+        covered = np.ones(len(plain), dtype=bool)
+        for condition in self.conditions:
+            covered &= condition.holds(plain)
+        return covered
 
 
 def rule_choice(lines: list[Line], plain: Floats, legal: Flags) -> Indices:
