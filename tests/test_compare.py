@@ -10,7 +10,7 @@ from test_config import study
 
 import offshift
 from offshift.errors import InputError
-from offshift.report.compare_sections import compare_answers
+from offshift.report.compare_sections import learner_answers
 from offshift.settings.networks import Offline, Online
 from offshift.studies.compare import summaries
 from offshift.studies.compare.selection import normalized_estimates, selection_table
@@ -46,7 +46,7 @@ def test_a_poor_teacher_is_the_first_answer(optimal, teacher, warning):
         "compare_differences": summaries.paired_differences(scores),
     }
 
-    assert (warning or "scores are a 0.25") in next(compare_answers(tables))
+    assert (warning or "scores are a 0.25") in next(learner_answers(tables))
 
 
 def test_the_interquartile_mean_drops_a_quarter_at_each_end():
@@ -131,7 +131,7 @@ def test_the_quick_presets_policies_are_worth_what_the_table_says(finished):
             row.value
         )
     assert list(table["dataset"]) == ["uniform", "noisy"]
-    assert "Learner × dataset on frozenlake" in (finished.results / "report.html").read_text()
+    assert "Learner × dataset on FrozenLake" in (finished.results / "report.html").read_text()
 
 
 def test_a_users_world_learner_and_estimator_reach_the_tables_and_rerun(fresh):

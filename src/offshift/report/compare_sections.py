@@ -1,61 +1,99 @@
 """What the report says and tabulates of the `compare` study."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 import pandas as pd
 
+from offshift.display.labels import listed, plain
 from offshift.display.spread import mean_and_sd
-from offshift.display.tables import Table
+from offshift.display.tables import MISSING, Table
+from offshift.report.section import Results, Section, means_table
 from offshift.studies.compare.summaries import learned
 
-Tables = Mapping[str, pd.DataFrame]
 # A teacher below this normalised score is no expert.
 _GOOD_TEACHER = 0.95
 
 
-def compare_answers(tables: Tables) -> Iterator[str]:
-    scores, gaps = tables["compare"], tables["compare_differences"]
+def compare_sections(results: Results) -> Iterator[Section]:
+    if "compare" not in results:
+        return
+    scores = results["compare"]
+    yield Section(
+        "compare",
+        "Which learner gets the most out of each dataset?",
+        list(learner_answers(results)),
+        {
+            "compare": "Each learner's mean normalised score, below the behaviour's own. Random "
+            "play scores 0, and the optimum, or else the teacher, 1.",
+            "compare_summary": "Each learner over all worlds.",
+        },
+        [
+            *(_world(env, world) for env, world in scores.groupby("env", sort=False)),
+            _interquartile_means(results["compare_summary"]),
+            _differences(results["compare_differences"], "learner"),
+            _skipped(results["compare_skipped"]),
+        ],
+    )
+    yield Section(
+        "compare_datasets",
+        "Which datasets are good to learn from?",
+        [_dataset_answer(scores, results["compare_differences"])],
+        {"compare_datasets": "Each dataset's return and coverage, coloured by what was learned."},
+        [
+            _datasets(results["compare_datasets"]),
+            _differences(results["compare_differences"], "dataset"),
+        ],
+    )
+    if "selection" in results:
+        yield Section(
+            "selection",
+            "Can logs alone pick the best policy?",
+            list(_selection_answers(results["selection"]))
+            or ["No estimator could rank the policies from these logs."],
+            {"selection": "Each estimate of the pooled policies, against its true value."},
+            [_selection(results["selection"])],
+        )
+
+
+def learner_answers(results: Results) -> Iterator[str]:
+    scores, gaps = results["compare"], results["compare_differences"]
     for env, runs in scores[scores["learner"] == "teacher"].groupby("env", sort=False):
         if runs["normalized"].isna().any():
-            yield f"On {env}, nothing beat random play, so its scores cannot be normalised."
+            yield f"On {plain(env)}, nothing beat random play, so its scores cannot be normalised."
         elif (worst := runs["normalized"].min()) < _GOOD_TEACHER:
             yield (
-                f"On {env}, a teacher scores only {worst:.2f}, so its data is not an expert's. "
-                "Raise compare.teacher.duration."
+                f"On {plain(env)}, a teacher scores only {worst:.2f}, so its data is not an "
+                "expert's. Raise compare.teacher.duration."
             )
-    overall = tables["compare_summary"].query("dataset.isna()").sort_values("iqm", ascending=False)
+    overall = results["compare_summary"].query("dataset.isna()").sort_values("iqm", ascending=False)
     if len(overall):
-        ranking = ", ".join(f"{row.learner} {row.iqm:z.2f}" for row in overall.itertuples())
+        ranking = listed(f"{plain(row.learner)} {row.iqm:z.2f}" for row in overall.itertuples())
         yield f"Over all worlds and datasets, the interquartile mean scores are {ranking}."
     if len(overall) > 1:
         first, second = overall["learner"].iloc[:2]
         if gap := _gap(gaps, "learner", first, second):
-            yield f"Run for run, {first} minus {second} is {gap}."
-    by_dataset = learned(scores).groupby("dataset")["normalized"].mean().sort_values()
-    if len(by_dataset) > 1:
-        worst, best = by_dataset.index[[0, -1]]
-        if gap := _gap(gaps, "dataset", best, worst):
-            yield f"Learners do best on {best} data and worst on {worst}: the gap is {gap}."
-    if "selection" in tables:
-        picks = tables["selection"].dropna(subset="regret")
-        for estimator, pools in picks.groupby("estimator", sort=False):
-            regret, worlds = pools["regret"].mean(), ", ".join(pools["env"].unique())
-            yield (
-                f"Choosing a policy by {estimator}, from logs alone, loses {regret:.2f} of the "
-                f"normalised score on average, in {worlds}."
-            )
+            yield f"Run for run, {plain(first)} minus {plain(second)} is {gap}."
 
 
-def compare_tables(tables: Tables) -> Iterator[Table]:
-    scores = tables["compare"]
-    for env, world in scores.groupby("env", sort=False):
-        yield _world(env, world)
-    yield _interquartile_means(tables["compare_summary"])
-    yield _differences(tables["compare_differences"])
-    yield _datasets(tables["compare_datasets"])
-    if "selection" in tables:
-        yield _selection(tables["selection"])
-    yield _skipped(tables["compare_skipped"])
+def _dataset_answer(scores: pd.DataFrame, gaps: pd.DataFrame) -> str:
+    means = learned(scores).groupby("dataset")["normalized"].mean().sort_values(ascending=False)
+    if means.empty:
+        return "No learner has a normalised score, so the datasets cannot be ranked."
+    ranking = listed(f"{mean:z.2f} from {plain(name)}" for name, mean in means.items())
+    answer = f"On average, the learners score {ranking} data."
+    best, worst = means.index[[0, -1]]
+    if gap := _gap(gaps, "dataset", best, worst):
+        answer += f" Run for run, {plain(best)} minus {plain(worst)} is {gap}."
+    return answer
+
+
+def _selection_answers(selection: pd.DataFrame) -> Iterator[str]:
+    for estimator, pools in selection.dropna(subset="regret").groupby("estimator", sort=False):
+        regret, worlds = pools["regret"].mean(), listed(map(plain, pools["env"].unique()))
+        yield (
+            f"Choosing a policy by {plain(estimator)}, from logs alone, loses {regret:.2f} of the "
+            f"normalised score on average, in {worlds}."
+        )
 
 
 def _world(env: str, scores: pd.DataFrame) -> Table:
@@ -68,7 +106,7 @@ def _world(env: str, scores: pd.DataFrame) -> Table:
     runs = scores.dropna(subset="dataset")
     datasets = list(runs["dataset"].unique())
     return Table(
-        f"Learner × dataset on {env}",
+        f"Learner × dataset on {plain(env)}",
         f"Normalised score, {how}: mean ± standard deviation over seeds. Values: {values}.",
         ["Learner", *datasets],
         [
@@ -90,21 +128,21 @@ def _interquartile_means(summary: pd.DataFrame) -> Table:
         "seeds within each world. With few seeds such intervals are too narrow.",
         ["Dataset", *learners],
         [
-            [dataset, *(cells.get((dataset, name), "–") for name in learners)]
+            [dataset, *(cells.get((dataset, name), MISSING) for name in learners)]
             for dataset in summary["dataset"].unique()
         ],
     )
 
 
-def _differences(gaps: pd.DataFrame) -> Table:
+def _differences(gaps: pd.DataFrame, compared: str) -> Table:
     return Table(
-        "Paired differences",
+        f"Paired differences between {compared}s",
         "Of the normalised score, on the runs that both share, with a 95% Student interval over "
         "seeds. compare_differences.csv has them for each world, dataset and learner.",
         ["First", "Second", "First minus second"],
         [
             [row.first, row.second, _with_interval(row.mean, row.low, row.high)]
-            for row in _pooled(gaps).itertuples()
+            for row in _pooled(gaps, compared).itertuples()
         ],
         labels=2,
     )
@@ -118,7 +156,7 @@ def _datasets(datasets: pd.DataFrame) -> Table:
         "relative_pairs": ("Pairs over the replay's", 1, 2),
         "teacher_pairs_covered": ("Teacher's play covered, %", 100, 0),
     }
-    return _over_seeds(
+    return means_table(
         "Datasets",
         "What each dataset's behaviour is worth, and its distinct state–action pairs.",
         datasets,
@@ -135,33 +173,13 @@ def _selection(selection: pd.DataFrame) -> Table:
         "spearman": ("Rank correlation", 1, 2),
         "regret": ("Regret", 1, 2),
     }
-    return _over_seeds(
+    return means_table(
         "Choosing a policy from logs",
         "Each estimator values the learners' policies and the teacher's stages, from a log that "
         "none was trained on. RMSE and regret are normalised.",
         selection,
         {"env": "World", "dataset": "Dataset", "estimator": "Estimator"},
         columns,
-    )
-
-
-def _over_seeds(
-    title: str,
-    note: str,
-    table: pd.DataFrame,
-    labels: dict[str, str],
-    columns: dict[str, tuple[str, int, int]],
-) -> Table:
-    """`columns` gives each one's heading, scale and digits."""
-    return Table(
-        title,
-        f"{note} Mean ± standard deviation over seeds.",
-        [*labels.values(), *(heading for heading, _, _ in columns.values())],
-        [
-            [*names, *(mean_and_sd(runs[column], *how[1:]) for column, how in columns.items())]
-            for names, runs in table.groupby(list(labels), sort=False)
-        ],
-        labels=len(labels),
     )
 
 
@@ -176,15 +194,15 @@ def _skipped(skipped: pd.DataFrame) -> Table:
     )
 
 
-def _pooled(gaps: pd.DataFrame) -> pd.DataFrame:
-    return gaps[gaps["env"].isna() & gaps["within"].isna()]
+def _pooled(gaps: pd.DataFrame, compared: str) -> pd.DataFrame:
+    return gaps[gaps["env"].isna() & gaps["within"].isna() & (gaps["compared"] == compared)]
 
 
 def _gap(gaps: pd.DataFrame, compared: str, first: str, second: str) -> str | None:
-    for row in _pooled(gaps).itertuples():
-        if (row.compared, row.first, row.second) == (compared, first, second):
+    for row in _pooled(gaps, compared).itertuples():
+        if (row.first, row.second) == (first, second):
             return _with_interval(row.mean, row.low, row.high)
-        if (row.compared, row.second, row.first) == (compared, first, second):
+        if (row.second, row.first) == (first, second):
             return _with_interval(-row.mean, -row.high, -row.low)
     return None
 

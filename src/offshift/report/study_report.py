@@ -7,30 +7,13 @@ from typing import NamedTuple
 from offshift.display.labels import plain
 from offshift.display.tables import read_results
 from offshift.files import read_json
-from offshift.report.compare_sections import compare_answers, compare_tables
+from offshift.report.compare_sections import compare_sections
 from offshift.report.gridworld_sections import gridworld_sections
 from offshift.report.ope_sections import ope_sections
 from offshift.report.section import Results, Section
 from offshift.report.side_sections import side_sections
 from offshift.report.warm_start_sections import warm_start_sections
 from offshift.studies.gridworld.paper_tables import failed_fits
-
-
-def compare_sections(results: Results) -> Iterator[Section]:
-    if "compare" in results:
-        yield Section(
-            "compare",
-            "Which learner gets the most out of each dataset?",
-            list(compare_answers(results)),
-            {
-                "compare": "Mean normalised score of each learner on each dataset.",
-                "compare_summary": "Each learner over all worlds.",
-                "compare_datasets": "Each dataset's return and coverage, coloured by the score.",
-                "selection": "Each estimate of the pooled policies, against its true value.",
-            },
-            list(compare_tables(results)),
-        )
-
 
 _WRITERS = (gridworld_sections, side_sections, ope_sections, warm_start_sections, compare_sections)
 

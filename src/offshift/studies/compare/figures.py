@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from offshift.display.labels import plain
 from offshift.display.style import COLOURS, MARKERS, figure_file
 from offshift.studies.compare.summaries import learned
 
@@ -32,8 +33,8 @@ def plot_scores(path: str | Path, scores: pd.DataFrame) -> None:
                 text = "–" if np.isnan(value) else f"{value:z.2f}"
                 colour = "white" if value > 0.65 else "black"
                 axes.text(column, row, text, ha="center", va="center", size=9, color=colour)
-            axes.set_xticks(range(len(datasets)), datasets, rotation=30, ha="right")
-            axes.set_yticks(range(len(learners)), learners)
+            axes.set_xticks(range(len(datasets)), map(plain, datasets), rotation=30, ha="right")
+            axes.set_yticks(range(len(learners)), map(plain, learners))
             axes.grid(False)
 
 
@@ -47,7 +48,7 @@ def plot_interquartile_means(path: str | Path, summary: pd.DataFrame) -> None:
             colour = COLOURS[place % len(COLOURS)]
             axes.plot([row.low, row.high], [place, place], color=colour)
             axes.plot(row.iqm, place, "o", color=colour)
-            axes.set_yticks(range(len(learners)), learners)
+            axes.set_yticks(range(len(learners)), map(plain, learners))
             axes.set_ylim(len(learners) - 0.5, -0.5)
             axes.figure.supxlabel(f"{_SCORE}: interquartile mean and 95% interval", size=10)
 
@@ -68,7 +69,7 @@ def plot_against_data(path: str | Path, scores: pd.DataFrame, datasets: pd.DataF
                 dots = axes.scatter(
                     part["relative_pairs"], part["normalized"], c=part["score"], **style
                 )
-                axes.plot([], [], marker, color="grey", label=env)
+                axes.plot([], [], marker, color="grey", label=plain(env))
             axes.set_xscale("log")
             axes.xaxis.set_major_formatter("{x:g}")
             axes.xaxis.set_minor_formatter("")
@@ -89,7 +90,13 @@ def plot_selection(path: str | Path, estimates: pd.DataFrame) -> None:
             axes, (colour, marker) = panels[estimator], styles[env]
             guesses = part["normalized"].clip(-0.5, 1.5)
             axes.plot(
-                part["normalized_truth"], guesses, marker, color=colour, ms=4, alpha=0.6, label=env
+                part["normalized_truth"],
+                guesses,
+                marker,
+                color=colour,
+                ms=4,
+                alpha=0.6,
+                label=plain(env),
             )
             axes.axline((0, 0), slope=1, color="black", lw=0.6)
         if panels:
@@ -108,7 +115,7 @@ def _panels(
     with figure_file(path, max(size[0] * columns + 0.8, 5), size[1] * rows + 0.5) as figure:
         every = figure.subplots(rows, columns, squeeze=False, **sharing).ravel()  # type: ignore[call-overload]
         for axes, title in zip(every, titles, strict=False):
-            axes.set_title(title)
+            axes.set_title(plain(title))
         for spare in every[len(titles) :]:
             spare.remove()
         yield dict(zip(titles, every, strict=False))
