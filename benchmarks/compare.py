@@ -15,7 +15,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from task import GOAL_WIN_RATE
 
 from offshift.files import write_csv
 
@@ -28,15 +27,12 @@ class Work(NamedTuple):
     peer: str
     script: str
     measure: str
-    # Which way the measure is better. 0 means that it should only be the same.
-    better: int = 1
-    peer_work: str | None = None
+    # Otherwise the measure should only be the same.
+    higher_is_better: bool = True
 
 
 WORKS = {
-    "study": Work("scikit-learn MLPRegressor", "peer_plain.py", "win rate", peer_work="mlp"),
     "dqn": Work("Stable-Baselines3", "peer_sb3.py", "win rate"),
-    "dqn_to_goal": Work("Stable-Baselines3", "peer_sb3.py", "win rate"),
     "fqi": Work("d3rlpy", "peer_d3rlpy.py", "win rate"),
     "cql": Work("d3rlpy", "peer_d3rlpy.py", "win rate"),
     **{
@@ -44,15 +40,14 @@ WORKS = {
         for name in ("bc", "fqi", "bcq", "cql")
     },
     "mlp": Work("scikit-learn MLPRegressor", "peer_plain.py", "win rate"),
-    "value": Work("d3rlpy FQE", "peer_d3rlpy.py", "relative error", better=-1),
-    "logs": Work("Gymnasium loop", "peer_plain.py", "reward per step", better=0),
+    "logs": Work("Gymnasium loop", "peer_plain.py", "reward per step", higher_is_better=False),
     "q_learning": Work("Gymnasium loop", "peer_plain.py", "value of the greedy policy"),
 }
 
 
 @cache
 def measure(python, script, work, folder, seeds):
-    """(budgets, seconds and quality, seeds)."""
+    """(seconds and quality, seeds)."""
     threads = dict.fromkeys(["OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1")
     environment = os.environ | threads | {"PYTHONPATH": f"{ROOT}/src:{ROOT}/examples"}
     runs = []
@@ -66,20 +61,11 @@ def measure(python, script, work, folder, seeds):
     return np.stack(runs, axis=-1)
 
 
-def choose_budget(name, budgets):
-    """The first budget that reaches the goal on average, or else the one with the best quality."""
-    quality = budgets[:, 1].mean(axis=1)
-    if name == "dqn_to_goal" and quality.max() >= GOAL_WIN_RATE:
-        return budgets[np.argmax(quality >= GOAL_WIN_RATE)]
-    return budgets[np.argmax(WORKS[name].better * quality)]
-
-
 def quality_holds(name, ours, theirs):
     """Ours is not worse by more than twice the standard error of the difference over seeds."""
-    if name == "dqn_to_goal":
-        return ours.mean() >= GOAL_WIN_RATE
-    lead, better = ours.mean() - theirs.mean(), WORKS[name].better
-    return (better * lead if better else -abs(lead)) >= -2 * standard_error(ours, theirs)
+    lead = ours.mean() - theirs.mean()
+    shortfall = -lead if WORKS[name].higher_is_better else abs(lead)
+    return shortfall <= 2 * standard_error(ours, theirs)
 
 
 def standard_error(ours, theirs):
@@ -88,9 +74,8 @@ def standard_error(ours, theirs):
 
 def compare(name, folder, seeds):
     work = WORKS[name]
-    ours = measure(sys.executable, "ours.py", name, folder, seeds)
-    theirs = measure(PEERS / "bin/python", work.script, work.peer_work or name, folder, seeds)
-    (ours_s, ours), (peer_s, theirs) = choose_budget(name, ours), choose_budget(name, theirs)
+    ours_s, ours = measure(sys.executable, "ours.py", name, folder, seeds)
+    peer_s, theirs = measure(PEERS / "bin/python", work.script, name, folder, seeds)
     counts = quality_holds(name, ours, theirs)
     return {
         "work": name,
@@ -118,7 +103,7 @@ def main():
     rows = []
     with tempfile.TemporaryDirectory() as folder:
         for name in arguments.only:
-            inputs = "cartpole" if name.startswith("cartpole") else "study"
+            inputs = "cartpole" if name.startswith("cartpole") else "gridworld"
             measure(sys.executable, "ours.py", inputs, folder, arguments.seeds)
             rows.append(compare(name, folder, arguments.seeds))
             print(*rows[-1].values(), sep="\t", flush=True)

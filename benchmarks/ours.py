@@ -1,26 +1,22 @@
-"""offshift's side of each comparison. Each work yields its seconds and its quality."""
+"""offshift's side of each comparison. Each work returns its seconds and its quality."""
 
 import json
-import resource
 import subprocess
 import sys
 from functools import partial
 
 import numpy as np
-import pandas as pd
 import task as shared
 from task import BOARD, GAMMA, q_win_rate, serve, timed, value_win_rate
 
 import offshift
 from offshift.datasets.dataset import Dataset
-from offshift.datasets.empirical import count_log
 from offshift.datasets.minari_export import export_minari
 from offshift.datasets.rollouts import logging_player
 from offshift.datasets.transitions import Transitions
-from offshift.estimators.dice import dice_estimate
 from offshift.learners.offline_q import fit_cql
 from offshift.learners.q_learning import q_learning as run_q_learning
-from offshift.mdp.exact import optimal_policy, policy_value
+from offshift.mdp.exact import optimal_policy
 from offshift.parquet import read_parquet, take
 from offshift.settings.networks import Dqn, Mlp, Offline, OfflineQ
 from offshift.settings.warm_start import QLearning
@@ -30,35 +26,16 @@ from offshift.studies.gridworld.value_mlp import fit_mlp
 from offshift.worlds.gridworld_features import Features
 from offshift.worlds.toy_text import gymnasium_mdp
 
-# Updates to try, for the time to win 99%.
-BUDGETS = (600, 720, 860, 1000, 1200, 1400, 1700)
-SHORT_SCHEDULE = {
-    "learning_rate": 0.02,
-    "epsilon": 0.01,
-    "updates_per_step": 2,
-    "target_every": 10,
-    "replay": 20_000,
-}
 
-
-def study(task):
-    """The 4×4 study through Snakemake. What it makes is the other works' input."""
+def gridworld(task):
+    """Make the inputs of every work but CartPole's, with the default study's own settings."""
+    made = task.folder / f"results/gridworld/4x4/seed{task.seed}/fast"
+    transitions = made / "non_uniform.transitions.parquet"
+    targets = made / "uniform/default.preprocessed.parquet"
+    wanted = [str(path.relative_to(task.folder)) for path in (transitions, targets)]
     run = [sys.executable, "-m", "offshift", "run", "--directory", task.folder, "--cores", "1"]
-    choice = "gridworld={sizes: [4], learners: [], minigrid: {models: []}}"
-    run += ["--config", f"seeds=[{task.seed}]", choice, "--"]
-    subprocess.run([*run, "results/tables/gridworld.csv"], check=True, capture_output=True)
-    used = resource.getrusage(resource.RUSAGE_CHILDREN)
-    table = pd.read_csv(task.folder / "results/tables/gridworld.csv")
-    fit = table.query("model == 'mlp' and dataset == 'uniform' and target == 'q_current'")
-    yield used.ru_utime + used.ru_stime, fit["win_rate"].item()
+    subprocess.run([*run, *wanted, "results/manifest.json"], check=True, capture_output=True)
 
-    made = f"results/gridworld/4x4/seed{task.seed}/fast"
-    moves = f"{made}/non_uniform.transitions.parquet"
-    subprocess.run([*run, moves, "results/manifest.json"], check=True, capture_output=True)
-    prepare(task, task.folder / moves, task.folder / made / "uniform/default.preprocessed.parquet")
-
-
-def prepare(task, transitions, targets):
     config = json.loads((task.folder / "results/manifest.json").read_text())["settings"]
     chosen = {"dqn": (Dqn, config["teachers"]["fast"]), "mlp": (Mlp, config["models"]["mlp"])}
     chosen |= {name: (OfflineQ, config["learners"][name]) for name in ("fqi", "cql")}
@@ -80,20 +57,13 @@ def prepare(task, transitions, targets):
         onward=onward.reshape(*lake.shape, -1),
         paid=lake.expect(lake.reward),
         target=target.argmax(axis=1),
-        truth=policy_value(lake, target, shared.LAKE_GAMMA),
     )
-    np.savez(task.folder / "log.npz", **_log(task, lake, target).columns())
 
 
-def dqn(task, **changes):
-    settings = Dqn(**task.settings("dqn") | changes)
+def dqn(task):
+    settings = Dqn(**task.settings("dqn"))
     seconds, (model, _) = timed(lambda: train_on_board(BOARD, settings, task.rng))
-    yield seconds, q_win_rate(model.q_values)
-
-
-def dqn_to_goal(task):
-    for updates in BUDGETS:
-        yield from dqn(task, duration=updates, **SHORT_SCHEDULE)
+    return seconds, q_win_rate(model.q_values)
 
 
 def offline(task, name):
@@ -102,7 +72,7 @@ def offline(task, name):
     data = Dataset(Transitions(**task.arrays("moves")), features, 4, GAMMA)
     del settings["max_rows"]
     seconds, model = timed(lambda: fit_cql(data, rng=task.rng, **settings))
-    yield seconds, q_win_rate(model.q_values)
+    return seconds, q_win_rate(model.q_values)
 
 
 fqi, cql = partial(offline, name="fqi"), partial(offline, name="cql")
@@ -116,13 +86,13 @@ def cartpole(task):
     data.save(task.folder / "cartpole.parquet")
     export_minari(data, task.folder / "cartpole-v0")
     (task.folder / "training.json").write_text(Offline().model_dump_json())
-    yield seconds, shared.cartpole_steps(lambda seen: teacher(seen).argmax(axis=1))
+    return seconds, shared.cartpole_steps(lambda seen: teacher(seen).argmax(axis=1))
 
 
 def on_cartpole(task, name):
     data = offshift.load_dataset(task.folder / "cartpole.parquet")
     seconds, policy = timed(lambda: offshift.fit(data, name, seed=task.seed))
-    yield seconds, shared.cartpole_steps(lambda seen: policy(seen).argmax(axis=1))
+    return seconds, shared.cartpole_steps(lambda seen: policy(seen).argmax(axis=1))
 
 
 cartpole_bc, cartpole_fqi, cartpole_bcq, cartpole_cql = (
@@ -133,21 +103,18 @@ cartpole_bc, cartpole_fqi, cartpole_bcq, cartpole_cql = (
 def mlp(task):
     examples, settings = tuple(task.arrays("uniform").values()), Mlp(**task.settings("mlp"))
     seconds, predict = timed(lambda: fit_mlp(BOARD, examples, settings, task.rng))
-    yield seconds, value_win_rate(predict)
-
-
-def value(task):
-    log, (lake, target) = Transitions(**task.arrays("log")), _lake()
-    seconds, estimate = timed(
-        lambda: dice_estimate(count_log(log, lake.shape), target, shared.LAKE_GAMMA)
-    )
-    yield seconds, abs(estimate.value / task.arrays("lake")["truth"] - 1)
+    return seconds, value_win_rate(predict)
 
 
 def logs(task):
     lake, target = _lake()
-    seconds, log = timed(lambda: _log(task, lake, target))
-    yield seconds, log.reward.mean()
+
+    def play():
+        player = logging_player(lake, target, shared.EXPLORATION, alpha=0)
+        return player.trajectories(shared.TRAJECTORIES, shared.STEPS, task.rng)
+
+    seconds, log = timed(play)
+    return seconds, log.reward.mean()
 
 
 def q_learning(task):
@@ -156,17 +123,12 @@ def q_learning(task):
     zeros = np.zeros((1, shared.RUNS, *lake.shape))
     rates = np.array([shared.LEARNING_RATE]), np.array([shared.EPSILON])
     seconds, curves = timed(lambda: run_q_learning(lake, zeros, *rates, settings, task.rng))
-    yield seconds, curves.value[..., -1].mean()
+    return seconds, curves.value[..., -1].mean()
 
 
 def _lake():
     lake = gymnasium_mdp("FrozenLake-v1", {})
     return lake, optimal_policy(lake, shared.LAKE_GAMMA)
-
-
-def _log(task, lake, target):
-    player = logging_player(lake, target, shared.EXPLORATION, alpha=0)
-    return player.trajectories(shared.TRAJECTORIES, shared.STEPS, task.rng)
 
 
 if __name__ == "__main__":

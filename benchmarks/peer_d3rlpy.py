@@ -1,4 +1,4 @@
-"""d3rlpy's offline DQN (fitted Q-iteration), and its discrete BC, BCQ, CQL and FQE."""
+"""d3rlpy's offline DQN (fitted Q-iteration), and its discrete BC, BCQ and CQL."""
 
 import json
 from functools import partial
@@ -6,7 +6,6 @@ from functools import partial
 import d3rlpy
 import numpy as np
 import task as shared
-import torch
 from d3rlpy.dataset import Episode, create_infinite_replay_buffer
 from d3rlpy.models import VectorEncoderFactory
 from d3rlpy.optimizers import AdamWFactory, CosineAnnealingLRFactory
@@ -15,10 +14,6 @@ from load_in_d3rlpy import load
 from task import BOARD, GAMMA, q_win_rate, serve, timed
 
 from offshift.worlds.gridworld_features import Features
-
-# Updates to try for FQE, and the best settings found for it (docs/benchmarks.md).
-FQE_BUDGETS = (500, 1000, 2000, 4000)
-FQE = {"learning_rate": 0.005, "batch_size": 256, "target_update_interval": 4}
 
 
 def _dataset(log, observe):
@@ -73,7 +68,7 @@ def offline(task, name):
 
     dataset = _dataset(task.arrays("moves"), lambda codes: observe(BOARD.decode(codes)))
     seconds = _train(algorithm, dataset, chosen["updates"])
-    yield seconds, q_win_rate(lambda states: np.eye(4)[algorithm.predict(observe(states))])
+    return seconds, q_win_rate(lambda states: np.eye(4)[algorithm.predict(observe(states))])
 
 
 fqi, cql = partial(offline, name="fqi"), partial(offline, name="cql")
@@ -97,37 +92,13 @@ def on_cartpole(task, config):
     algorithm.observation_scaler.fit_with_transition_picker(
         dataset.episodes, dataset.transition_picker
     )
-    yield _train(algorithm, dataset, chosen["updates"]), shared.cartpole_steps(algorithm.predict)
+    return _train(algorithm, dataset, chosen["updates"]), shared.cartpole_steps(algorithm.predict)
 
 
 cartpole_bc = partial(on_cartpole, config=d3rlpy.algos.DiscreteBCConfig)
 cartpole_fqi = partial(on_cartpole, config=d3rlpy.algos.DQNConfig)
 cartpole_bcq = partial(on_cartpole, config=d3rlpy.algos.DiscreteBCQConfig)
 cartpole_cql = partial(on_cartpole, config=d3rlpy.algos.DiscreteCQLConfig)
-
-
-def value(task, budgets=FQE_BUDGETS, **changes):
-    d3rlpy.seed(task.seed)
-    lake, one_hot = task.arrays("lake"), np.eye(16, dtype=np.float32)
-    dataset = _dataset(task.arrays("log"), lambda states: one_hot[states])
-    # FQE evaluates another d3rlpy algorithm, so the target is written into a DQN's weights.
-    target = d3rlpy.algos.DQNConfig(encoder_factory=VectorEncoderFactory([16])).create()
-    target.build_with_dataset(dataset)
-    weights = torch.eye(16), torch.zeros(16), torch.eye(4)[lake["target"]].T, torch.zeros(4)
-    for parameter, weight in zip(target.impl.q_function.parameters(), weights, strict=True):
-        parameter.data = weight
-    assert (target.predict(one_hot) == lake["target"]).all()
-    for updates in budgets:
-        config = d3rlpy.ope.FQEConfig(
-            **FQE | changes,
-            gamma=shared.LAKE_GAMMA,
-            optim_factory=_optimiser(updates),
-            encoder_factory=VectorEncoderFactory([64]),
-        )
-        fqe = d3rlpy.ope.DiscreteFQE(target, config)
-        seconds = _train(fqe, dataset, updates)
-        estimate = fqe.predict_value(one_hot[:1], lake["target"][:1])[0]
-        yield seconds, abs(estimate / lake["truth"] - 1)
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ def mlp(task):
     states, values = (column.astype(float) for column in task.arrays("uniform").values())
     model = MLPRegressor(hidden_layer_sizes=(200, 120), max_iter=300, random_state=task.seed)
     seconds, _ = timed(lambda: model.fit(states, values))
-    yield seconds, value_win_rate(model.predict)
+    return seconds, value_win_rate(model.predict)
 
 
 def _lake(task):
@@ -37,7 +37,7 @@ def logs(task):
                 rows.append((state, action, reward, reached, terminated))
                 state = env.reset()[0] if terminated else reached
 
-    yield timed(play)[0], np.mean([row[2] for row in rows])
+    return timed(play)[0], np.mean([row[2] for row in rows])
 
 
 def q_learning(task):
@@ -62,7 +62,7 @@ def q_learning(task):
         return q
 
     seconds, tables = timed(lambda: [run() for _ in range(shared.RUNS)])
-    yield seconds, lake_value(task, np.array(tables))
+    return seconds, lake_value(task, np.array(tables))
 
 
 if __name__ == "__main__":

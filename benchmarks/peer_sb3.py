@@ -10,17 +10,6 @@ from task import BOARD, q_win_rate, serve, timed
 from offshift.worlds.gridworld import is_live, rewards
 from offshift.worlds.gridworld_features import Features
 
-# Updates to try for the time to win 99%, and the best settings found for it (docs/benchmarks.md).
-BUDGETS = (2800, 3400, 4000, 4800, 5600)
-TUNED = {
-    "features": "planes",
-    "hidden": [256, 64],
-    "learning_rate": 0.015,
-    "target_every": 20,
-    "updates_per_step": 2,
-    "replay": 30_000,
-}
-
 
 class Boards(VecEnv):
     def __init__(self, count, features, max_moves, rng):
@@ -54,8 +43,8 @@ class Boards(VecEnv):
     close = set_attr = env_method = env_is_wrapped = get_attr
 
 
-def dqn(task, **changes):
-    chosen = task.settings("dqn") | changes
+def dqn(task):
+    chosen = task.settings("dqn")
     boards, per_step = chosen["boards"], chosen["updates_per_step"]
     first, last = chosen["learning_rate"], chosen["final_learning_rate"]
     env = Boards(boards, Features(BOARD, chosen["features"]), chosen["max_moves"], task.rng)
@@ -80,12 +69,7 @@ def dqn(task, **changes):
         lambda: model.learn(chosen["duration"] // per_step * boards, log_interval=None)
     )
     with torch.no_grad():
-        yield seconds, q_win_rate(lambda s: model.q_net(torch.from_numpy(env.observe(s))).numpy())
-
-
-def dqn_to_goal(task):
-    for updates in BUDGETS:
-        yield from dqn(task, duration=updates, **TUNED)
+        return seconds, q_win_rate(lambda s: model.q_net(torch.from_numpy(env.observe(s))).numpy())
 
 
 if __name__ == "__main__":

@@ -13,7 +13,6 @@ from offshift.worlds.gridworld_exact import greedy_policy, neighbour_policy, sco
 
 BOARD = Board(4)
 GAMMA = 0.9
-GOAL_WIN_RATE = 0.99
 # The thesis's logs, and its Q-learning's length.
 LAKE_GAMMA, TRAJECTORIES, STEPS, EXPLORATION = 0.99, 400, 250, 0.2
 Q_LEARNING = {"gamma": 0.95, "steps": 25_000, "episode_steps": 99}
@@ -21,7 +20,7 @@ RUNS, LEARNING_RATE, EPSILON = 200, 0.1, 0.5
 
 
 class Task:
-    """One seed's inputs, which `ours.prepare` left in a folder."""
+    """One seed's inputs, which `ours.gridworld` or `ours.cartpole` left in a folder."""
 
     def __init__(self, folder, seed):
         self.folder, self.seed = Path(folder), int(seed)
@@ -74,7 +73,7 @@ def cartpole_steps(act, episodes=200):
 
 
 def serve(works):
-    """`python SIDE.py WORK FOLDER SEED` prints [seconds, quality] for each budget tried."""
+    """`python SIDE.py WORK FOLDER SEED` prints [seconds, quality], if the work is timed."""
     name, folder, seed = sys.argv[1:]
-    points = [[float(number) for number in point] for point in works[name](Task(folder, seed))]
-    print(f"\n{json.dumps(points)}")
+    measured = [float(number) for number in works[name](Task(folder, seed)) or ()]
+    print(f"\n{json.dumps(measured)}")
