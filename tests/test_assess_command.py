@@ -153,7 +153,8 @@ def test_labels_stay_text_in_the_page_the_terminal_and_a_spreadsheet(
     page = Path("out/report.html").read_text()
     assert "&lt;b&gt;" in page
     assert "<b>" not in page
-    assert not re.search(r'(src|href)="(?!data:)', page)
+    assert not re.search(r'(src|href)="(?!data:|#)', page)
+    assert re.findall(r'href="#(\w+)"', page) == re.findall(r'<h2 id="(\w+)"', page)
     assert "\x1b" not in capsys.readouterr().out
 
 

@@ -23,7 +23,8 @@ def test_each_question_has_its_answer_then_its_picture_then_folded_tables(finish
         shown = re.sub("<details>.*?</details>", "", text, flags=re.S)
         assert re.findall("<(h2|ul|img|table)", shown) == ["h2", "ul", "img"]
         assert "<table>" in text
-        assert not re.search("non_uniform|q_current|neural_dice|weighted_is|frozenlake|bcq", text)
+        words = re.sub('src="[^"]*"', "", text)
+        assert not re.search("non_uniform|q_current|neural_dice|weighted_is|frozenlake|bcq", words)
 
 
 def test_the_page_holds_every_figure(finished):

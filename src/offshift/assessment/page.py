@@ -15,6 +15,7 @@ from offshift.assessment.text import (
     number,
     size_line,
 )
+from offshift.display.labels import plain
 from offshift.display.style import COLOURS, MARKERS, styled
 from offshift.report.page import embed_figure, render_page
 
@@ -32,7 +33,9 @@ def log_page(summary: Summary) -> str:
         subject=next(iter(summary["ranking"]), "improved"),
         estimate_table=estimate_table(main, summary["comparisons"]),
         notes=estimate_notes(main),
-        check_table=estimate_table(checks),
+        check_table=estimate_table(
+            [row | {"estimator": plain(row["estimator"])} for row in checks]
+        ),
         gain_table=[
             [row["policy"], row["verdict"], number(row["gain"]), interval_text(row)]
             for row in summary["comparisons"]

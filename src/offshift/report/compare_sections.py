@@ -38,7 +38,7 @@ def compare_sections(results: Results) -> Iterator[Section]:
         "compare_datasets",
         "Which datasets are good to learn from?",
         [_dataset_answer(scores, results["compare_differences"])],
-        {"compare_datasets": "Each dataset's return and coverage, coloured by what was learned."},
+        {"compare_datasets": "Each dataset's return and coverage, world by world."},
         [
             _datasets(results["compare_datasets"]),
             _differences(results["compare_differences"], "dataset"),
@@ -80,7 +80,7 @@ def _dataset_answer(scores: pd.DataFrame, gaps: pd.DataFrame) -> str:
     if means.empty:
         return "No learner has a normalised score, so the datasets cannot be ranked."
     ranking = listed(f"{mean:z.2f} from {plain(name)}" for name, mean in means.items())
-    answer = f"On average, the learners score {ranking} data."
+    answer = f"Averaged over the worlds that have each, learners score {ranking} data."
     best, worst = means.index[[0, -1]]
     if gap := _gap(gaps, "dataset", best, worst):
         answer += f" Run for run, {plain(best)} minus {plain(worst)} is {gap}."
@@ -105,12 +105,15 @@ def _world(env: str, scores: pd.DataFrame) -> Table:
     how = "exact" if scores["exact"].all() else "sampled"
     runs = scores.dropna(subset="dataset")
     datasets = list(runs["dataset"].unique())
+    column, score = "normalized", "Normalised score"
+    if runs[column].isna().all():
+        column, score = "value", "Expected discounted return"
     return Table(
         f"Learner × dataset on {plain(env)}",
-        f"Normalised score, {how}: mean ± standard deviation over seeds. Values: {values}.",
+        f"{score}, {how}: mean ± standard deviation over seeds. Values: {values}.",
         ["Learner", *datasets],
         [
-            [name, *(mean_and_sd(own.loc[own["dataset"] == d, "normalized"]) for d in datasets)]
+            [name, *(mean_and_sd(own.loc[own["dataset"] == d, column]) for d in datasets)]
             for name, own in runs.groupby("learner", sort=False)
         ],
     )

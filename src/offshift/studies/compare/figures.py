@@ -12,6 +12,7 @@ import pandas as pd
 
 from offshift.display.labels import plain
 from offshift.display.style import COLOURS, MARKERS, figure_file
+from offshift.display.tables import select
 from offshift.studies.compare.summaries import learned
 
 _SCORE = "Normalised score"
@@ -54,22 +55,23 @@ def plot_interquartile_means(path: str | Path, summary: pd.DataFrame) -> None:
 
 
 def plot_against_data(path: str | Path, scores: pd.DataFrame, datasets: pd.DataFrame) -> None:
-    """Schweighofer et al.'s picture: a dot for each dataset, coloured by what was learned."""
+    """Schweighofer et al.'s picture: a dot for each world and dataset, coloured by its score."""
     keys = ["env", "dataset"]
     places = datasets.groupby(keys)[["relative_pairs", "normalized"]].mean().reset_index()
     means = learned(scores).groupby([*keys, "learner"], sort=False)["normalized"].mean()
     points = means.reset_index(name="score").merge(places, on=keys)
+    markers = dict(zip(points["dataset"].unique(), cycle(MARKERS)))
     with _panels(
         path, points["learner"].unique(), (3.4, 2.9), 3, sharex=True, sharey=True
     ) as panels:
         for learner, axes in panels.items():
-            runs = points[points["learner"] == learner].groupby("env", sort=False)
-            for (env, part), marker in zip(runs, cycle(MARKERS)):
+            for dataset, marker in markers.items():
+                part = select(points, learner=learner, dataset=dataset)
                 style = {"marker": marker, "vmin": 0, "vmax": 1, "edgecolors": "grey", "s": 55}
                 dots = axes.scatter(
                     part["relative_pairs"], part["normalized"], c=part["score"], **style
                 )
-                axes.plot([], [], marker, color="grey", label=plain(env))
+                axes.plot([], [], marker, color="grey", label=plain(dataset))
             axes.set_xscale("log")
             axes.xaxis.set_major_formatter("{x:g}")
             axes.xaxis.set_minor_formatter("")
