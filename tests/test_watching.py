@@ -33,9 +33,19 @@ def test_a_run_prints_a_line_a_job_and_ends_with_its_findings(tiny):
     ending = ["", *(f"- {line}" for line in findings), "Report: results/tiny/report.html"]
     assert "pond" in findings[0]
     assert first[-len(ending) :] == again[-len(ending) :] == ending
-    counts = [re.match(r"(\d)/4, \d\d:\d\d left: \w+$", line) for line in first[1 : -len(ending)]]
+    counts = [
+        re.match(r"(\d)/4, \d\d:\d\d left: [\w ]+$", line) for line in first[1 : -len(ending)]
+    ]
     assert [count[1] for count in counts] == ["1", "2", "3", "4"]
     assert "Nothing to be done" in again[1]
+
+
+def test_a_run_in_another_directory_ends_well(tiny):
+    done = offshift_run(tiny, "--directory", "elsewhere", "results/tiny/manifest.json")
+
+    assert done.returncode == 0, done.stdout
+    assert (tiny.root / "elsewhere/results/tiny/manifest.json").exists()
+    assert not list(tiny.root.glob("elsewhere/results/tiny/.offshift/run-*"))
 
 
 def test_jobs_are_still_counted_when_their_starts_are_silenced(tiny):

@@ -123,7 +123,7 @@ class Steps:
                     self._folder.follow()
                 elif self._runs_jobs:
                     self._folder.claim()
-                    atexit.register(self._end)
+                    atexit.register(self._end, Path.cwd())
                     self._brief_profile()
                     self._lift_idle_rate_limit()
         return []
@@ -141,10 +141,12 @@ class Steps:
         if (limit := settings.max_jobs_per_timespan) and limit.max_jobs >= 100 * limit.timespan:
             settings.max_jobs_per_timespan = None
 
-    def _end(self) -> None:
+    def _end(self, working_folder: Path) -> None:
         """At exit, which comes after Snakemake's last lines and which --no-hooks cannot skip."""
         try:
             with stopping_on_errors():
+                # By now Snakemake has left the folder that --directory named.
+                os.chdir(working_folder)
                 try:
                     lines = self._closing_lines()
                 finally:
