@@ -200,6 +200,18 @@ def test_a_gain_is_judged_by_its_own_interval():
     assert "more episodes would settle it" in said(fewer)
 
 
+def test_adding_a_constant_to_the_rewards_changes_no_gain():
+    rng = np.random.default_rng(0)
+    log = pd.DataFrame({"action": [0, 1] * 100, "reward": [0, 1] * 100 + rng.normal(size=200)})
+
+    first, second = (
+        offshift.assess(each).comparisons for each in (log, log.eval("reward = reward + 1000"))
+    )
+
+    assert first["verdict"][0] == "better"
+    np.testing.assert_allclose(first[["low", "high"]], second[["low", "high"]])
+
+
 def test_sampling_error_stands_apart_from_the_worst_case_which_a_return_range_narrows():
     log = table(f"{PLAIN},terminated", *["0,0,1,1,0", "1,0,-1,2,1"] * 200)
     policy = table("state,action,probability", "0,0,1", "1,0,0.5", "1,7,0.5")

@@ -233,6 +233,20 @@ def test_propensities_and_legal_actions_apply_to_features():
         offshift.assess(log, policy=always(1))
 
 
+def test_totals_by_category_are_dealt_into_every_fold():
+    rows = [
+        f"{shop},{action},{paid},{100 + 80 * (action == (shop < 'c')) if paid else 900}"
+        for shop in "abcd"
+        for action in (0, 1)
+        for paid in (0, 1)
+    ]
+
+    result = offshift.assess(table("shop,action,reward,count", *rows), features=["shop"])
+
+    assert result.act(pd.DataFrame({"shop": list("abcd")})).tolist() == [1, 1, 0, 0]
+    assert main(result).loc["improved", "value"] == pytest.approx(180 / 1080, abs=0.01)
+
+
 def test_every_estimator_values_a_cart_pole_policy_without_propensities():
     world = offshift.make_world("CartPole-v1", gamma=0.9)
 

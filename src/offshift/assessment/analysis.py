@@ -11,7 +11,7 @@ import pandas as pd
 
 from offshift.assessment.advice import Advice, Names
 from offshift.datasets.units import Units
-from offshift.estimators.estimate import Estimate, Range
+from offshift.estimators.estimate import Estimate
 from offshift.estimators.importance import Guide, RowValues, WeightedEpisodes
 from offshift.estimators.propensities import miscounted_action
 from offshift.estimators.sufficiency import Leak
@@ -101,13 +101,6 @@ class Analysis(ABC):
     def names(self) -> Names:
         log = self.log
         return Names(log.state_columns, log.actions.tolist(), log.step_column, log.first_step or 0)
-
-    @cached_property
-    def reward_limits(self) -> Range:
-        """The declared range of one reward or, by default, that of the log's rewards and 0."""
-        reward = self.log.rows.reward
-        seen = min(float(reward.min()), 0.0), max(float(reward.max()), 0.0)
-        return self.log.reward_range or seen
 
     def sampling_checks(self, seen: RowValues, model: Valuation) -> dict[str, Estimate]:
         rows = self.log.rows

@@ -52,7 +52,7 @@ class CountedAnalysis(Analysis):
             self._counted.model,
             self.units,
             log.start,
-            self.reward_limits,
+            log.reward_range,
             log.return_range,
             log.deterministic,
         )

@@ -23,7 +23,7 @@ from offshift.assessment.measured_advice import (
     advisers_from_arrays,
     advisers_to_arrays,
 )
-from offshift.datasets.measured_log import MeasuredLog
+from offshift.datasets.measured_log import MeasuredLog, split_counts
 from offshift.datasets.phases import find_horizon
 from offshift.datasets.units import Units
 from offshift.errors import InputError, naming
@@ -57,6 +57,7 @@ class MeasuredAnalysis(Analysis):
     """Its improvement is each fold's `Adviser`, and whether their `changes` are adopted."""
 
     def __init__(self, log: UserLog, gamma: float, announce: Announce) -> None:
+        log = replace(log, rows=split_counts(log.rows))
         super().__init__(log, gamma, announce)
         assert log.features
         rows, self._features = log.rows, log.features

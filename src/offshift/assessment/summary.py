@@ -70,7 +70,8 @@ def summarize(
 def _range_note(analysis: Analysis) -> list[str]:
     if analysis.log.reward_range or analysis.log.return_range:
         return []
-    lowest, highest = analysis.reward_limits
+    reward = analysis.log.rows.reward
+    lowest, highest = min(reward.min(), 0.0), max(reward.max(), 0.0)
     return [
         f"Rewards are taken to lie from {lowest:g} to {highest:g}: those seen, and 0. "
         "If others are possible, pass --reward-range."

@@ -120,3 +120,15 @@ class MeasuredLog:
     @cached_property
     def _in_random_order(self) -> Indices:
         return np.argsort(self._places, kind="stable")
+
+
+def split_counts(rows: Transitions) -> Transitions:
+    """Deal each one-step row's repeats at random into many rows, so that every fold gets some."""
+    if rows.count is None or not rows.terminated.all():
+        return rows
+    parts = int(np.clip(MOST_ENCODED_ROWS // len(rows), 1, rows.count.max()))
+    dealt = np.random.default_rng(0).multinomial(rows.count.astype(np.int64), [1 / parts] * parts)
+    source = np.nonzero(dealt)[0]
+    columns = {name: column[source] for name, column in rows.columns().items()}
+    own = {"episode": np.arange(len(source)), "count": dealt[dealt > 0].astype(np.float64)}
+    return Transitions(**columns | own)

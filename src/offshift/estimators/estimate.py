@@ -154,3 +154,18 @@ def logged_return_limits(
     left = (horizon or np.inf) - np.arange(steps)
     repeated = once * (left if gamma == 1 else (1 - gamma**left) / (1 - gamma))
     return np.array([np.minimum(once[0], repeated[0]), np.maximum(once[1], repeated[1])])
+
+
+def unseen_steps(seen: Range, rewards: Numbers, declared: Range | None) -> Range:
+    """Widen the worth of the steps seen to that of one which a log may have missed.
+
+    It may be more extreme by as much as a declared range exceeds the rewards. Where all steps are
+    worth the same, nothing shows their spread, and one might earn nothing.
+    """
+    lowest, highest = seen
+    if highest - lowest <= 1e-9 * max(abs(lowest), abs(highest)):
+        lowest, highest = min(lowest, 0.0), max(highest, 0.0)
+    if declared:
+        lowest += declared[0] - float(rewards.min())
+        highest += declared[1] - float(rewards.max())
+    return lowest, highest

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from offshift.estimators.doubly_robust import doubly_robust
-from offshift.estimators.estimate import Range
+from offshift.estimators.estimate import Range, unseen_steps
 from offshift.estimators.importance import RowValues
 from offshift.estimators.measured_models import MeasuredModels
 from offshift.estimators.valuation import Statistic, Valuation
@@ -220,7 +220,9 @@ class MeasuredValues:
     def _valuation(self, point: Statistic, allowance: float) -> Valuation:
         log, (least, most), off = self._log, self._possible, self.unsupported
         steps = log.rows.reward + log.gamma * self.seen.ahead
-        seen = min(float(steps.min()), 0.0), max(float(steps.max()), 0.0)
+        seen = unseen_steps((float(steps.min()), float(steps.max())), log.rows.reward, None)
+        if not np.ptp(log.rows.reward) and not log.discount.any():
+            seen = self._possible
         point = replace(point, centre=float(np.clip(point.centre, least, most)))
         worst = best = point
         if off:

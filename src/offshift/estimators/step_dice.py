@@ -10,7 +10,7 @@ from offshift.datasets.step_model import StepModel, next_layers, ratio
 from offshift.datasets.units import Units
 from offshift.errors import InputError
 from offshift.estimators.dice import NEGLIGIBLE
-from offshift.estimators.estimate import Range, logged_return_limits
+from offshift.estimators.estimate import Range, logged_return_limits, unseen_steps
 from offshift.estimators.importance import RowValues
 from offshift.estimators.valuation import Statistic, Valuation
 from offshift.mdp.model import Flags, Floats, Indices, Numbers
@@ -27,7 +27,7 @@ class Setting:
 
     Attributes:
         declared_start: The start distribution, if it does not come from the log.
-        rewards: Limits of one reward.
+        rewards: Limits of one reward, if declared.
         returns: Limits of the return from any step on, if declared.
         deterministic: A pair that has been seen has no other outcome.
     """
@@ -35,7 +35,7 @@ class Setting:
     model: StepModel
     units: Units
     declared_start: Floats | None
-    rewards: Range
+    rewards: Range | None
     returns: Range | None = None
     deterministic: bool = False
 
@@ -171,11 +171,7 @@ class StepDice:
         ahead = self.model.gamma * next_layers(self.values)
         lowest = float((least + np.append(ahead.min(axis=0), 0)[outcomes.successor]).min())
         highest = float((most + np.append(ahead.max(axis=0), 0)[outcomes.successor]).max())
-        seen = min(float(least.min()), 0.0), max(float(most.max()), 0.0)
-        return (
-            min(lowest, seen[0]) + min(self.setting.rewards[0] - seen[0], 0.0),
-            max(highest, seen[1]) + max(self.setting.rewards[1] - seen[1], 0.0),
-        )
+        return unseen_steps((lowest, highest), outcomes.rows.reward, self.setting.rewards)
 
     @cached_property
     def _fallback(self) -> Floats:
@@ -247,7 +243,8 @@ class StepDice:
         )
         if (outcomes.may_go_on & ~outcomes.goes_on).any():
             ahead = np.array([np.minimum(ahead[0], 0), np.maximum(ahead[1], 0)])
-        return np.asarray((ahead + np.array(self.setting.rewards)[:, None]).clip(*limits))
+        rewards = self.setting.rewards or (outcomes.rows.reward.min(), outcomes.rows.reward.max())
+        return np.asarray((ahead + np.array(rewards)[:, None]).clip(*limits))
 
     def _statistic(self, values: Floats) -> Statistic:
         """The value from the start, with each unit's influence through the three means it is in."""
