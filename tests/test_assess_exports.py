@@ -183,6 +183,15 @@ def test_actions_that_a_state_does_not_offer_are_not_missed():
         values(log.assign(legal_actions="x y"))
 
 
+def test_a_column_of_start_states_serves_only_rows_that_are_no_episodes():
+    episodes = ["a,0,1,b,0,a", "b,0,1,c,0,a", "c,0,1,end,1,a", "c,0,1,end,1,c"] * 5
+    log = table(f"{PLAIN},terminated,start_state", *episodes)
+    steps = table(f"{PLAIN},terminated,start_state", "c,0,1,end,1,a", "b,0,1,c,0,a", "a,0,1,b,0,a")
+
+    assert values(steps)[0] == pytest.approx(3)
+    assert values(log)[0] == pytest.approx(2)
+
+
 def test_every_file_format_gives_the_same_result(tmp_path):
     log = pd.read_csv(TRIALS)[:600]
     log.to_json(tmp_path / "log.jsonl", orient="records", lines=True)

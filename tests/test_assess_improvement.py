@@ -11,6 +11,7 @@ from offshift.datasets.rollouts import Player
 from offshift.errors import InputError
 from offshift.mdp.exact import optimal_policy, policy_value
 from offshift.mdp.policies import with_exploration
+from offshift.worlds.gridworld_ids import ENV_IDS
 from offshift.worlds.toy_text import gymnasium_mdp
 
 
@@ -112,6 +113,16 @@ def test_one_row_is_proof_in_a_deterministic_world() -> None:
     assert unsure["low"] < 0.1
     with pytest.raises(InputError, match=r"not deterministic.*state '0' has more than one reward"):
         improved(pd.concat([log, log[:1].assign(reward=3)]), start_states=[0], deterministic=True)
+
+
+def test_the_gridworlds_uniform_rows_give_its_optimum_if_it_is_declared_deterministic() -> None:
+    world = offshift.make_world(ENV_IDS["custom"], gamma=0.9)
+    log = offshift.collect(world, kind="uniform", rows=174_720).to_pandas()
+
+    _, better = improved(log, deterministic=True)
+
+    best = offshift.evaluate(world, offshift.solve(world)).value
+    assert better["value"] == pytest.approx(best, rel=0.005)
 
 
 def test_without_discount_the_improved_policy_still_ends() -> None:

@@ -1,6 +1,8 @@
 """`offshift.assess`: from a log to values, verdicts and an improved policy."""
 
 import os
+import sys
+import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -23,6 +25,8 @@ from offshift.readers.policy_files import write_labelled
 from offshift.readers.user_tables import TableSource
 from offshift.settings.base import validated
 from offshift.settings.logs import Question
+
+QUIET_SECONDS = 15
 
 
 @dataclass(frozen=True, repr=False)
@@ -119,6 +123,12 @@ def _with_infinities(rows: list[dict[str, Any]]) -> pd.DataFrame:
 
 @contextmanager
 def _progress() -> Iterator[Callable[[str], None]]:
-    """Yield a function that names the stage under way, which only a terminal shows."""
+    """Yield a function that names the stage under way: on a terminal, or else in a long run."""
+    began = time.monotonic()
+
+    def in_plain_lines(stage: str) -> None:
+        if (seconds := time.monotonic() - began) > QUIET_SECONDS:
+            print(f"{seconds:.0f} s: {stage}", file=sys.stderr, flush=True)
+
     with tqdm(disable=None, leave=False, bar_format="{elapsed} {desc}") as bar:
-        yield bar.set_description_str
+        yield in_plain_lines if bar.disable else bar.set_description_str

@@ -65,7 +65,7 @@ class ActionValues:
         self._chain = StepChain(evidence.model, self._taken)
         paid = np.einsum("lsa,lsa->ls", self._taken, evidence.reward) - luck
         paid += self._unknown * evidence.unknown_value[:, None]
-        self.values = self._chain.accumulate(paid, tolerance=1e-7)
+        self.values = self._chain.accumulate(paid, tolerance=1e-10)
         self._ahead = evidence.model.ahead(self.values)
         self.q = evidence.reward + self._ahead
 

@@ -1,6 +1,7 @@
 """Train a network on fixed examples for as long as other examples say that it helps."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 
 import numpy as np
 import torch
@@ -13,6 +14,18 @@ UPDATES_PER_CHECK = 25
 MOST_VALIDATING_ROWS = 8000
 
 
+@contextmanager
+def _one_thread() -> Iterator[None]:
+    """Batches this small only make further threads spin."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
+
+
+@_one_thread()
 def train_until_stale(
     optimizer: Optimizer,
     gradient: Loss,

@@ -13,15 +13,17 @@ from offshift.datasets.step_model import Outcomes, StepModel, ratio
 from offshift.datasets.transitions import Transitions
 from offshift.learners.advantages import ActionValues, Evidence
 from offshift.learners.shrinkage import shrunk_advantages
-from offshift.mdp.exact import TIE
 from offshift.mdp.model import Floats, Indices
 
 KEEP = -1
+# Values closer than this share of the largest may differ by solver error alone.
+TIE = 1e-7
 # An advantage must be this many posterior standard deviations above 0.
 MARGIN = 0.6
 ERROR_DRAWS = 12
 # Outcomes times layers times rounds that one fit may cost, and the bounds on its rounds.
 WORK, FEWEST_ROUNDS, MOST_ROUNDS = 6e6, 3, 6
+MOST_EXACT_ROUNDS = 300
 # Stands in for gamma = 1, under which a part of a log may hold loops with no way out.
 ALMOST_ONE = 0.9999
 
@@ -66,7 +68,7 @@ def choose_actions(
         return choice
     rounds = int(np.clip(WORK / outcomes.size / len(choice), FEWEST_ROUNDS, MOST_ROUNDS))
     if signs is None:
-        rounds = choice.size
+        rounds = MOST_EXACT_ROUNDS
         worst = min(float(outcomes.rows.reward.min()), 0.0)
         evidence.unknown_value[:] = worst / (1 - evidence.model.gamma)
     elif not any(stage.goes_on.any() for stage, _ in evidence.model.stages(len(choice))):
@@ -80,11 +82,12 @@ def choose_actions(
         if signs is not None:
             gain, error = _believed_gains(evidence, values, open_to_choice, signs)
         sure = np.where(open_to_choice, gain - MARGIN * error, 0.0)
-        tie = 100 * TIE * np.abs(values.q).max()
+        tie = TIE * np.abs(values.q).max()
         previous, choice = choice, np.where(sure.max(axis=2) > tie, sure.argmax(axis=2), KEEP)
         # Equally good actions must not take turns for ever.
         stays = np.take_along_axis(sure, previous[..., None], 2)[..., 0] >= sure.max(axis=2) - tie
-        choice = np.where(stays & (choice != KEEP) & (previous != KEEP), previous, choice)
+        may_stay = (previous != KEEP) & ((choice != KEEP) | (signs is None))
+        choice = np.where(stays & may_stay, previous, choice)
         if undiscounted:
             choice[-1, StepChain(undiscounted, as_policy(choice, outcomes.shape[1])).endless] = KEEP
         if (choice == previous).all():

@@ -84,6 +84,9 @@ def read_log_columns(roles: Roles, form: LogFormat) -> LogColumns:
     else:
         codes, states = [np.zeros(len(table), np.int32)], pd.Index([THE_ONLY_STATE], dtype="str")
     coded = dict(zip(of_states or ["state"], codes, strict=True))
+    if "start_state" in coded.keys() - form.columns.keys() and not _stand_alone(coded):
+        # Beside whole episodes, such a column repeats each one's start once for every step.
+        del coded["start_state"], parts["start_state"]
     return LogColumns(
         table=table,
         parts=parts,
@@ -122,6 +125,12 @@ def read_weights(log: LogColumns, role: str, acts: Flags) -> Floats:
     kind = "whole number" if role == "count" else "weight"
     log.table.refuse(acts & ~valid, column, f"is not a {kind} from 0 to {MAX_COUNT:g}. {advice}")
     return weights
+
+
+def _stand_alone(coded: dict[str, Codes]) -> bool:
+    """Whether rows seldom lead to the next one."""
+    chained = coded.get("next_state", np.roll(coded["state"], -1))[:-1] == coded["state"][1:]
+    return bool(chained.sum() <= 0.45 * len(chained))
 
 
 def _actions(table: UserTable, columns: list[str], form: LogFormat) -> tuple[Codes, pd.Index]:
