@@ -79,18 +79,19 @@ fqi, cql = partial(offline, name="fqi"), partial(offline, name="cql")
 
 
 def cartpole(task):
-    """A teacher's replay dataset, which the peer reads through Minari."""
-    world = offshift.make_world("CartPole-v1")
-    seconds, teacher = timed(lambda: offshift.train_teacher(world, seed=task.seed))
-    data = offshift.collect(world, teacher, "replay", seed=task.seed)
-    data.save(task.folder / "cartpole.parquet")
-    export_minari(data, task.folder / "cartpole-v0")
-    (task.folder / "training.json").write_text(Offline().model_dump_json())
-    return seconds, shared.cartpole_steps(lambda seen: teacher(seen).argmax(axis=1))
+    """One teacher's replay dataset for every seed. The peer reads it through Minari."""
+    common = task.folder.parent
+    if not (common / "cartpole.parquet").exists():
+        world = offshift.make_world("CartPole-v1")
+        data = offshift.collect(world, offshift.train_teacher(world, seed=1), "replay", seed=1)
+        data.save(common / "cartpole.parquet")
+        export_minari(data, common / "cartpole-v0")
+        (common / "training.json").write_text(Offline().model_dump_json())
+    return ()
 
 
 def on_cartpole(task, name):
-    data = offshift.load_dataset(task.folder / "cartpole.parquet")
+    data = offshift.load_dataset(task.folder.parent / "cartpole.parquet")
     seconds, policy = timed(lambda: offshift.fit(data, name, seed=task.seed))
     return seconds, shared.cartpole_steps(lambda seen: policy(seen).argmax(axis=1))
 

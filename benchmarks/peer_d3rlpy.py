@@ -77,8 +77,8 @@ fqi, cql = partial(offline, name="fqi"), partial(offline, name="cql")
 def on_cartpole(task, config):
     """Our network, batch, updates, schedule and scaled inputs, with its own losses."""
     d3rlpy.seed(task.seed)
-    chosen = json.loads((task.folder / "training.json").read_text())
-    dataset = load(task.folder / "cartpole-v0")
+    chosen = json.loads((task.folder.parent / "training.json").read_text())
+    dataset = load(task.folder.parent / "cartpole-v0")
     assert dataset.transition_count == 20_000
     is_cloning = config is d3rlpy.algos.DiscreteBCConfig
     algorithm = config(

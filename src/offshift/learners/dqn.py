@@ -12,7 +12,7 @@ from offshift.files import Arrays
 from offshift.learners.losses import q_loss, td_targets
 from offshift.learners.network import Optimizer, training
 from offshift.learners.network_policy import NetworkPolicy
-from offshift.mdp.model import Floats
+from offshift.mdp.model import Floats, Indices
 from offshift.progress import with_progress
 from offshift.settings.networks import Online
 from offshift.worlds.observers import States
@@ -58,7 +58,7 @@ class Agent:
         self._target = model.network.copy() if settings.target_every else model.network
         self._gradient = torch.full((1, 1), torch.nan)
         self._replay: list[NDArray[Any]] = []
-        self._stored = 0
+        self._stored, self._gamma = 0, np.float32(world.gamma)
         self._one_hot = np.eye(model.n_actions, dtype=np.float32)
         self._latest: tuple[States | None, Any] = None, None
 
@@ -69,13 +69,12 @@ class Agent:
     def remember(self, log: Transitions) -> None:
         """Put a log's rows in the replay, or its last ones if it does not fit."""
         row = {name: column[-self._settings.replay :] for name, column in log.columns().items()}
-        self._store(row | {"inputs": self._inputs(row["state"])}, slice(None))
+        self._store(row | {"inputs": self._inputs(row["state"])}, np.arange(len(row["state"])))
 
     def learn_from(self, step: Step, learning_rate: float) -> None:
-        moved, row = step
-        if not moved.any():
+        if not len(moved := step.moved.nonzero()[0]):
             return
-        self._store(row, slice(None) if moved.all() else moved)
+        self._store(step.columns, moved)
         if self._stored >= self._settings.batch:
             for _ in range(self._settings.updates_per_step):
                 self._update(learning_rate)
@@ -98,21 +97,23 @@ class Agent:
             self._latest = states, self.model.observer.inputs(states)
         return self._latest[1]
 
-    def _store(self, row: Arrays, kept: Any) -> None:
+    def _store(self, row: Arrays, kept: Indices) -> None:
         columns = (
-            row["inputs"][kept],
-            self._one_hot.take(row["action"][kept], axis=0),
-            self._inputs(row["next_state"])[kept],
-            (row["reward"][kept, None] * self.model.reward_scale).astype(np.float32),
-            np.float32(self._world.gamma) * ~row["terminated"][kept, None],
+            row["inputs"],
+            self._one_hot.take(row["action"], axis=0),
+            self._inputs(row["next_state"]),
+            (row["reward"][:, None] * self.model.reward_scale).astype(np.float32),
+            self._gamma * ~row["terminated"][:, None],
         )
         capacity = self._settings.replay
         if not self._replay:
             self._replay = [np.empty((capacity, new.shape[1]), new.dtype) for new in columns]
-        slots = np.arange(self._stored, self._stored + len(columns[0])) % capacity
-        for column, new in zip(self._replay, columns, strict=True):
-            column[slots] = new
-        self._stored += len(slots)
+        while len(kept):
+            first = self._stored % capacity
+            fitting, kept = kept[: capacity - first], kept[capacity - first :]
+            for column, new in zip(self._replay, columns, strict=True):
+                column[first : first + len(fitting)] = new.take(fitting, axis=0)
+            self._stored += len(fitting)
 
     def _update(self, learning_rate: float) -> None:
         settings, network = self._settings, self.model.network

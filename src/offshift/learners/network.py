@@ -26,6 +26,8 @@ Loss = Callable[..., Tensor]
 _FEW_ONES = 4
 # Hidden layers of this many rows stay in the processor's cache.
 _CHUNK_ROWS = 1024
+# What autograd itself calls: one pass, where masking takes two.
+_relu_backward = torch.ops.aten.threshold_backward.default
 
 
 @contextmanager
@@ -157,7 +159,7 @@ class Optimizer:
                 for ones in below.unbind(1):
                     weight_gradient.index_add_(0, ones, gradient)
             if depth:
-                gradient = (gradient @ self.network.layers[depth][0].T).mul_(below.sign())
+                gradient = _relu_backward(gradient @ self.network.layers[depth][0].T, below, 0)
 
 
 def _split(flat: Tensor, sizes: Sequence[int]) -> Layers:

@@ -95,6 +95,8 @@ class NetworkPolicy(Policy):
         return widened(targets, scores, self.best_score(outputs), self.gap_widening)
 
     def allowed_scores(self, outputs: torch.Tensor) -> torch.Tensor:
+        if outputs.shape[1] == self.n_actions:
+            return outputs
         scores, logits = outputs[:, : self.n_actions], outputs[:, self.n_actions :]
         if not self.threshold:
             return scores

@@ -86,9 +86,9 @@ class Board:
         return rng.random((count, self.cells)).argsort(axis=1)[:, : len(PIECES)]
 
     def encode(self, states: States) -> Codes:
-        player, wall, goal, pit = np.moveaxis(states, -1, 0)
+        player, wall, goal, pit = (states[..., piece] for piece in range(len(PIECES)))
         codes: Codes = ((pit.astype(np.intp) * self.cells + wall) * self.cells + goal) * self.cells
-        codes += player
+        np.add(codes, player, out=codes)
         return codes
 
     def decode(self, codes: NDArray[np.integer[Any]]) -> States:
