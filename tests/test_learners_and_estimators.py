@@ -158,6 +158,7 @@ def test_a_function_of_measurements_is_scored_but_cannot_be_saved(tmp_path):
         ("sac", {}, "'sac' is neither module:function nor one of bc, fqi"),
         ("nowhere:fit", {}, "cannot be imported"),
         ("cql", {"update": 3}, "update: unknown key"),
+        ("bc", {"td_weight": 1}, "td_weight: unknown key"),
         ("bcq", {"threshold": 2}, "threshold must be a number from 0 to 1"),
         (lambda data: None, {}, r"cannot be called with \(data, rng=…\)"),
         (lambda data, rng: None, {}, "must be a function of observations"),

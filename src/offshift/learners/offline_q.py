@@ -27,12 +27,12 @@ LARGEST_WEIGHT = 100
 
 def fit_bc(data: Dataset, *, rng: Generator, **training: Any) -> NetworkPolicy:
     """Behaviour cloning: take the action that the log makes likeliest."""
-    return fit_cql(data, rng=rng, td_weight=0, imitation_weight=1, **training)
+    return _fit_q(data, rng, LossWeights(td_weight=0, imitation_weight=1), training)
 
 
 def fit_fqi(data: Dataset, *, rng: Generator, **training: Any) -> NetworkPolicy:
     """Fitted Q-iteration (Riedmiller, 2005): regress on targets from the iteration before."""
-    return fit_cql(data, rng=rng, td_weight=1, imitation_weight=0, **training)
+    return _fit_q(data, rng, LossWeights(td_weight=1, imitation_weight=0), training)
 
 
 def fit_cql(
@@ -45,11 +45,16 @@ def fit_cql(
 ) -> NetworkPolicy:
     """Conservative Q-learning (Kumar et al., 2020): TD learning that marks down unlogged moves."""
     given = {"td_weight": td_weight, "imitation_weight": imitation_weight}
-    weights = validated(LossWeights, given, "The learner's arguments")
+    return _fit_q(data, rng, validated(LossWeights, given, "The learner's arguments"), training)
+
+
+def _fit_q(
+    data: Dataset, rng: Generator, weights: LossWeights, training: dict[str, Any]
+) -> NetworkPolicy:
     fit = _Fit(data, training, rng)
 
     def columns(some: Examples) -> Sequence[Tensor]:
-        return (fit.greedy_targets(some) if td_weight else some.shares,)
+        return (fit.greedy_targets(some) if weights.td_weight else some.shares,)
 
     return fit.run(partial(q_loss, **dict(weights)), columns)
 
