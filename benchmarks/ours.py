@@ -87,7 +87,6 @@ def cartpole(task):
         data.save(common / "cartpole.parquet")
         export_minari(data, common / "cartpole-v0")
         (common / "training.json").write_text(Offline().model_dump_json())
-    return ()
 
 
 def on_cartpole(task, name):

@@ -87,9 +87,8 @@ class Board:
 
     def encode(self, states: States) -> Codes:
         player, wall, goal, pit = (states[..., piece] for piece in range(len(PIECES)))
-        codes: Codes = ((pit.astype(np.intp) * self.cells + wall) * self.cells + goal) * self.cells
-        np.add(codes, player, out=codes)
-        return codes
+        layout = (pit.astype(np.intp) * self.cells + wall) * self.cells + goal
+        return np.asarray(layout * self.cells + player, np.intp)
 
     def decode(self, codes: NDArray[np.integer[Any]]) -> States:
         states = np.empty((len(PIECES), len(codes)), np.uint8)
