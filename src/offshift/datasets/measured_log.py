@@ -130,5 +130,5 @@ def split_counts(rows: Transitions) -> Transitions:
     dealt = np.random.default_rng(0).multinomial(rows.count.astype(np.int64), [1 / parts] * parts)
     source = np.nonzero(dealt)[0]
     columns = {name: column[source] for name, column in rows.columns().items()}
-    own = {"episode": np.arange(len(source)), "count": dealt[dealt > 0].astype(np.float64)}
-    return Transitions(**columns | own)
+    columns |= {"episode": np.arange(len(source)), "count": dealt[dealt > 0].astype(np.float64)}
+    return Transitions(**columns)
