@@ -11,6 +11,7 @@ from test_assess_assumptions import failed, main
 from test_assess_logs import said, table
 
 import offshift
+from offshift.assessment.analysis import analyse
 from offshift.cli.main import main as command
 from offshift.errors import InputError
 from offshift.learners.boosted_trees import DEPTH, NO_TREES, as_arrays, fit_trees
@@ -205,6 +206,13 @@ def test_a_hidden_type_is_found_and_the_interval_holds_either_way(hidden):
     assert target["low"] <= 0.6 + 4 * 0.3 * hidden <= target["high"]
     assert failed(result) == ["state"] * bool(hidden)
     assert "Episodes end after 4 steps" in said(result)
+
+
+def test_a_models_own_errors_do_not_pass_for_a_state_that_leaves_something_out():
+    world = SIMULATORS["dosing"]
+    log = read_log(world.log(np.random.default_rng(0)), LogFormat(features=world.features), 1)
+
+    assert all(check.passed for check in analyse(log, 1, print).checks)
 
 
 @pytest.mark.parametrize("bonus", [0, 2])

@@ -44,7 +44,8 @@ def find_measured_leak(shared: MeasuredModels, behavior: MeasuredValues) -> Leak
         ],
         "the previous action": 1.0
         * (rows.action[tested - 1, None] == np.arange(1, shared.log.n_actions)),
-        "the previous state": np.c_[behavior.seen.value[tested - 1], behavior.errors[tested - 1]],
+        # Its value would not do: that holds the same model's errors as this row's.
+        "the previous state": behavior.errors[tested - 1, None],
         "earlier propensities": recent_sum(rows, np.log(shared.balance))[tested - 1, None] / so_far,
     }
     effects = _effects(shared, behavior, tested, past, PAST_SHARES)
