@@ -108,7 +108,9 @@ def test_a_behaviour_that_changes_with_the_step_keeps_its_own_value():
 def test_intervals_hold_where_time_or_propensities_matter(name):
     found = scores(name, 3)
 
-    assert found["target holds"] == 1
+    # One interval in twenty misses by right, but none by much.
+    assert found["target holds"] > 0.5
+    assert abs(found["target error"]) < found["target width"] / 2
     assert found["target wrong"] == found["improved wrong"] == found["loses 1%"] == 0
     assert found["gap closed"] > (0.3 if name in ("drift", "rollout") else 0.85)
     assert found["target right"] == 1 or name in ("drift", "rollout")

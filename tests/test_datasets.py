@@ -172,8 +172,8 @@ def test_assess_does_not_take_uniform_rows_for_starts():
     frame = offshift.collect(LAKE, kind="uniform", rows=20_000).to_pandas()
 
     with pytest.raises(InputError, match="start states"):
-        offshift.assess(frame, gamma=0.99)
-    found = offshift.assess(frame, gamma=0.99, start_states=frame["start_state"]).estimates
+        offshift.assess(frame.drop(columns="start_state"), gamma=0.99)
+    found = offshift.assess(frame, gamma=0.99).estimates
     assert found["value"][0] == pytest.approx(0.012356, abs=0.004)
 
 
