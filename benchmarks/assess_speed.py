@@ -1,6 +1,6 @@
 """Time `offshift assess` as logs grow, and against the import of its libraries.
 
-python benchmarks/assess_speed.py [start-up] [scaling] [shapes]
+python benchmarks/assess_speed.py [start-up] [scaling] [shapes] [features]
 
 Each figure is the CPU time and peak memory of a fresh process.
 """
@@ -20,6 +20,7 @@ import numpy as np
 COMMAND = [str(Path(sys.executable).with_name("offshift")), "assess"]
 IMPORTS = [sys.executable, "-c", "import pandas, scipy.sparse.linalg, matplotlib.pyplot"]
 EPISODE_STEPS = 50
+FEATURES = ["wear", "heat", "model", "shop", *(f"noise{number}" for number in range(16))]
 
 Columns = dict[str, np.ndarray]
 
@@ -114,8 +115,29 @@ def shapes(folder: Path) -> None:
         print(f"{name}: {seconds:.1f} s, {memory:.0f} MB", flush=True)
 
 
+def write_measured(path: Path, episodes: int) -> None:
+    """The pump's log, padded to 20 features, and beside it a policy as a function."""
+    from measured_problems import SIMULATORS
+
+    rng = np.random.default_rng(0)
+    log = SIMULATORS["pump"].log(rng, episodes)
+    log = log.drop(columns=log.filter(like="next_").columns)
+    log.assign(**{name: rng.normal(size=len(log)) for name in FEATURES[8:]}).to_parquet(path)
+    path.with_name("mine.py").write_text("def act(states):\n    return 1 * (states.wear > 1.2)\n")
+
+
+def features(folder: Path) -> None:
+    os.chdir(folder)
+    for name, episodes in (("a million", 53_000), ("40,000", 2120)):
+        with ProcessPoolExecutor(1) as pool:
+            pool.submit(write_measured, folder / "log.parquet", episodes).result()
+        options = ["--gamma", "0.95", "--policy", "mine:act", "--out", "out", "--features"]
+        seconds, memory = measure([*COMMAND, "log.parquet", *options, *FEATURES])
+        print(f"{name} rows of 20 features: {seconds:.1f} s, {memory:.0f} MB", flush=True)
+
+
 if __name__ == "__main__":
-    parts = {"start-up": start_up, "scaling": scaling, "shapes": shapes}
+    parts = {"start-up": start_up, "scaling": scaling, "shapes": shapes, "features": features}
     with TemporaryDirectory() as scratch:
         for part in sys.argv[1:] or parts:
             parts[part](Path(scratch))
