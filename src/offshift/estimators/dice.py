@@ -27,18 +27,6 @@ from offshift.mdp.model import Floats
 NEGLIGIBLE = 1e-13
 
 
-def dice_estimate(
-    model: EmpiricalModel,
-    policy: Floats,
-    gamma: float,
-    *,
-    reward_range: Range | None = None,
-    return_range: Range | None = None,
-) -> Estimate:
-    """Estimate a policy's value from a counted log. See `Dice.estimate`."""
-    return Dice(model, policy, gamma).estimate(reward_range=reward_range, return_range=return_range)
-
-
 class Dice:
     """One policy evaluated in one empirical model; each part is solved when first asked for.
 

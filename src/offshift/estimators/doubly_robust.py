@@ -30,14 +30,12 @@ def doubly_robust(rows: Transitions, seen: RowValues, gamma: float, model: Valua
     # Short episodes can be corrected to their ends. Long ones need a lower cap, or never settle.
     heaviest_possible = (rows.step.max() + 1) * log_ratio.max()
     cap = episodes if heaviest_possible <= np.log(episodes) else max(episodes ** (2 / 3) / 2, 1.0)
-    weight, over = np.exp(np.minimum(log_weight, np.log(cap) + 1)), np.zeros(len(rows))
-    if log_weight.max() > np.log(cap) + 1e-6:
+    passes_cap, over = log_weight > np.log(cap) + 1e-6, np.zeros(len(rows))
+    if passes_cap.any():
         # Once over the cap, an episode's weight stays as it was.
-        over = recent_sum(
-            rows, 1.0 * (recent_sum(rows, 1.0 * (log_weight > np.log(cap) + 1e-6)) > 0)
-        )
-        weight = np.exp(recent_sum(rows, np.where(over > 1, 0, log_ratio)))
-    mass = discount * weight
+        over = recent_sum(rows, 1.0 * (recent_sum(rows, 1.0 * passes_cap) > 0))
+        log_weight = recent_sum(rows, np.where(over > 1, 0, log_ratio))
+    mass = discount * np.exp(log_weight)
     corrected = mass * (over == 0)
     errors = seen.errors(rows, gamma)
     correction = corrected * errors
