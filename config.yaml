@@ -39,10 +39,10 @@ teachers:
     gamma: 0.9  # The discount, also used by preprocessing and the learners.
     epsilon: 0.04  # The chance of a random move.
     max_moves: 30  # A training game is cut off after this many.
-    boards: 256  # Games played at once.
+    boards: 512  # Games played at once.
     replay: 100000  # Transitions kept.
     batch: 256  # Transitions in an update.
-    updates_per_step: 1  # Updates after each move of all the boards.
+    updates_per_step: 2  # Updates after each move of all the boards.
     target_every: 50  # Updates between copies to the target network. 0 uses none.
     learning_rate: 0.008  # Adam's, falling in a straight line to the next.
     final_learning_rate: 0.00005

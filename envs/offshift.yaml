@@ -11,6 +11,7 @@ dependencies:
       - matplotlib==3.11.2
       - minari[hdf5]==0.6.0
       - minigrid==3.4.0
+      - numba==0.68.1
       - numpy==2.4.6
       - openpyxl==3.1.5
       - pandas==3.1.2
@@ -18,5 +19,6 @@ dependencies:
       - pydantic==2.14.4
       - scikit-learn==1.9.1
       - scipy==1.17.1
+      - threadpoolctl==3.8.0
       - torch==2.13.0
       - tqdm==4.70.2

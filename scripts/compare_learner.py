@@ -1,5 +1,6 @@
 """Fit one learner to each dataset of a world and seed, and score each policy."""
 
+from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from offshift.learners.learner import fit, seeding_libraries
 from offshift.studies.compare.collecting import score_row
 from offshift.studies.compare.policies import dataset_in, store_policy
 from offshift.workflow.job import Job
+from offshift.worlds.policy import FunctionPolicy
 from offshift.worlds.scoring import score, scoring_rng
 from offshift.worlds.world_file import load_world
 
@@ -29,7 +31,8 @@ def main(job: Job) -> None:
             except NotApplicable as reason:
                 rows.append(row(None) | {"skipped": str(reason)})
                 continue
-            with seeding_libraries(job.stream(env, name, "play")):
+            is_code = isinstance(policy, FunctionPolicy)
+            with seeding_libraries(job.stream(env, name, "play")) if is_code else nullcontext():
                 rows.append(row(score(world, policy, scoring_rng(seed), settings["episodes"])))
                 log = dataset_in(job.input.logs[0], name) if job.input.logs else None
                 store_policy(policy, job.output.folder, name, log, settings)

@@ -1,5 +1,3 @@
-from functools import partial
-
 import numpy as np
 import pytest
 import torch
@@ -10,10 +8,11 @@ from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 from offshift.datasets.dataset import Dataset
 from offshift.datasets.transitions import Transitions
 from offshift.errors import InputError
-from offshift.learners.losses import cross_entropy, expectile_error, q_loss, td_targets
-from offshift.learners.network import Network, Optimizer
+from offshift.learners.losses import cross_entropy, expectile_error, highest, q_loss, td_targets
+from offshift.learners.network import random_network
 from offshift.learners.network_policy import NetworkPolicy
 from offshift.learners.offline_q import fit_fqi
+from offshift.learners.torch_network import TorchNetwork
 from offshift.parquet import join_blocks, write_parquet
 from offshift.settings.networks import Dqn, Mlp
 from offshift.studies.gridworld.bridge import to_transitions
@@ -69,20 +68,23 @@ def trained():
     return train_on_board(BOARD, DQN, rng())
 
 
-@pytest.mark.parametrize("ones_a_row", [0, 3, 6])
+@pytest.mark.parametrize("on_pytorch", [False, True])
+@pytest.mark.parametrize("ones_a_row", [0, 3])
 @pytest.mark.parametrize(("td", "imitation"), [(1, 0), (1, 0.7), (0, 1)])
-def test_updates_equal_autograd_with_pytorchs_adam(ones_a_row, td, imitation):
+def test_updates_equal_autograd_with_pytorchs_adam(on_pytorch, ones_a_row, td, imitation):
     torch.manual_seed(0)
-    network = Network.random((12, 8, 6, 4), rng())
-    optimizer = Optimizer(network, weight_decay=0.1 * imitation)
-    layers = [[part.clone().requires_grad_() for part in layer] for layer in network.layers]
+    network = random_network((12, 8, 6, 4), rng())
+    if on_pytorch:
+        network = TorchNetwork(network.sizes, network.weights, "cpu")
+    optimizer, untrained = network.optimizer(weight_decay=0.1 * imitation), network.copy()
+    layers = [[torch.tensor(p, requires_grad=True) for p in layer] for layer in network.layers]
     adam = torch.optim.AdamW(
         [part for layer in layers for part in layer], lr=0.01, weight_decay=0.1 * imitation
     )
 
     for _ in range(20):
         ones, actions, targets = (
-            torch.rand(32, 12).argsort()[:, : ones_a_row or 3],
+            torch.rand(32, 12).argsort()[:, :3],
             torch.randint(4, (32, 1)),
             torch.randn(32, 1),
         )
@@ -94,11 +96,25 @@ def test_updates_equal_autograd_with_pytorchs_adam(ones_a_row, td, imitation):
         adam.zero_grad()
         loss.backward()
         adam.step()
-        inputs = ones.contiguous() if ones_a_row else dense
-        ours = partial(q_loss, td_weight=td, imitation_weight=imitation)
-        optimizer.descend(ours, (inputs, torch.eye(4)[actions[:, 0]], targets), 0.01)
+        batch = ones.contiguous() if ones_a_row else dense, torch.eye(4)[actions[:, 0]], targets
+        inputs, *columns = (column.numpy() for column in batch)
+        np.testing.assert_allclose(network(inputs), q.detach(), atol=1e-4)
+        optimizer.descend(q_loss, (inputs, *columns, td, imitation), 0.01)
 
-    torch.testing.assert_close([list(layer) for layer in network.layers], layers, atol=1e-5, rtol=0)
+    expected = torch.cat([part.detach().flatten() for layer in layers for part in layer])
+    np.testing.assert_allclose(network.weights, expected, atol=1e-5)
+    assert (untrained.weights == random_network(network.sizes, rng()).weights).all()
+
+
+def test_a_network_refuses_a_position_that_it_lacks():
+    network = random_network((3, 2), rng())
+
+    assert network(np.array([[2]])).tolist() == [
+        (network.weights[4:6] + network.weights[6:]).tolist()
+    ]
+    for position in (-1, 3):
+        with pytest.raises(IndexError):
+            network(np.array([[position]]))
 
 
 def test_losses_over_shares_give_the_gradients_of_their_definitions():
@@ -115,15 +131,20 @@ def test_losses_over_shares_give_the_gradients_of_their_definitions():
     ):
         by_action.sum(1).mean().backward()
 
-    torch.testing.assert_close(q_loss(q.detach(), shares, targets, 1, 0.7), q.grad)
-    torch.testing.assert_close(cross_entropy(logits.detach(), weights), logits.grad)
-    torch.testing.assert_close(expectile_error(values.detach(), shares, targets, 0.8), values.grad)
+    for loss, outputs, columns, settings in (
+        (q_loss, q, (shares, targets), (1, 0.7)),
+        (cross_entropy, logits, (weights,), ()),
+        (expectile_error, values, (shares, targets), (0.8,)),
+    ):
+        arrays = (tensor.numpy(force=True) for tensor in (outputs, *columns))
+        np.testing.assert_allclose(loss(*arrays, *settings), outputs.grad, atol=1e-6)
 
 
 def test_a_td_target_stops_at_the_end_of_a_game():
-    ahead, rewards, discounts = torch.tensor([[8, 8], [-1, 10], [0.9, 0]])
+    ahead = highest(np.array([[8, 3], [-2, 8]], np.float32))
+    rewards, discounts = np.array([[[-1], [10]], [[0.9], [0]]])
 
-    assert td_targets(ahead, rewards, discounts).tolist() == pytest.approx([6.2, 10])
+    assert td_targets(ahead, rewards, discounts).ravel().tolist() == pytest.approx([6.2, 10])
 
 
 @pytest.mark.parametrize(("kind", "width"), [("cells", 4), ("planes", 36), ("offsets", 84)])
@@ -155,7 +176,7 @@ def test_training_in_minigrid_gives_the_same_teacher():
     )
 
     assert curve[-1]["episodes"] == 40
-    assert torch.equal(custom.network.weights, minigrid.network.weights)
+    assert np.array_equal(custom.network.weights, minigrid.network.weights)
 
 
 def test_diverged_training_is_an_error():

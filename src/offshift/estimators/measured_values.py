@@ -17,7 +17,8 @@ from offshift.estimators.estimate import Range, unseen_steps
 from offshift.estimators.importance import RowValues
 from offshift.estimators.measured_models import MeasuredModels
 from offshift.estimators.valuation import Statistic, Valuation
-from offshift.learners.fitted_q import QModel, Singles
+from offshift.learners.fitted_q import QModel
+from offshift.learners.kernels import Singles
 from offshift.mdp.model import Floats, Indices
 
 # The ridge on the balance equations is this, over the rows.

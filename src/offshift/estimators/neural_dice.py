@@ -9,12 +9,11 @@ from dataclasses import dataclass
 from math import nan
 
 import numpy as np
-import torch
 
 from offshift.estimators.dice import Dice
 from offshift.estimators.estimate import Estimate
 from offshift.estimators.lagrangian import Lagrangian, Switches
-from offshift.learners.network import Network, Optimizer, training
+from offshift.learners.network import random_network
 from offshift.mdp.model import Floats
 from offshift.progress import with_progress
 from offshift.settings.ope import NeuralDice
@@ -39,7 +38,8 @@ def estimator_name(variant: str) -> str:
     return "neural_dice" if variant == "bestdice" else f"neural_{variant}"
 
 
-@training()
+# An overflow ends the run, and is reported in its estimate.
+@np.errstate(all="ignore")
 def train_neural_dice(
     dice: Dice, switches: Switches, settings: NeuralDice, rng: np.random.Generator
 ) -> NeuralRun:
@@ -104,19 +104,16 @@ class _CellNetwork:
         self, lagrangian: Lagrangian, settings: NeuralDice, rng: np.random.Generator
     ) -> None:
         n_states, n_actions = lagrangian.shape
-        self._optimizer = Optimizer(
-            Network.random([n_states, *settings.hidden, n_actions], rng), BETAS
-        )
-        self._states = torch.arange(n_states)[:, None]
-        self._gradient = torch.zeros(lagrangian.shape)
+        network = random_network([n_states, *settings.hidden, n_actions], rng)
+        self._optimizer = network.optimizer(betas=BETAS)
+        self._states = np.arange(n_states)[:, None]
+        self._gradient = np.zeros(lagrangian.shape, np.float32)
         self._cells, self._share = lagrangian.cells, lagrangian.share
 
     def outputs(self) -> Floats:
-        table = self._optimizer.forward(self._states).numpy()
+        table = self._optimizer.forward(self._states)
         return np.asarray(table.ravel()[self._cells], dtype=np.float64)
 
     def descend(self, gradient_per_share: Floats, learning_rate: float) -> None:
-        # An overflow ends the run at the next step, and is reported there.
-        with np.errstate(over="ignore"):
-            self._gradient.numpy().ravel()[self._cells] = gradient_per_share * self._share
+        self._gradient.ravel()[self._cells] = gradient_per_share * self._share
         self._optimizer.step(self._gradient, learning_rate)

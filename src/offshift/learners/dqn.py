@@ -4,13 +4,11 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 
 from offshift.datasets.transitions import Transitions
 from offshift.files import Arrays
-from offshift.learners.losses import q_loss, td_targets
-from offshift.learners.network import Optimizer, training
+from offshift.learners.losses import td_error, td_targets
 from offshift.learners.network_policy import NetworkPolicy
 from offshift.mdp.model import Floats, Indices
 from offshift.progress import with_progress
@@ -45,7 +43,7 @@ class Agent:
     """Plays ε-greedily, keeps the latest transitions, and learns from batches of them.
 
     It trains `model` in place, from whatever weights that has: see `NetworkPolicy.q_network`.
-    Use it inside `training()`.
+    Use it inside its network's `training()`.
     """
 
     def __init__(
@@ -54,9 +52,9 @@ class Agent:
         self.model, self.epsilon = model, settings.epsilon_at(0)
         self.updates = 0
         self._world, self._settings, self._rng = world, settings, rng
-        self._optimizer = Optimizer(model.network, weight_decay=settings.weight_decay)
+        self._optimizer = model.network.optimizer(settings.weight_decay)
         self._target = model.network.copy() if settings.target_every else model.network
-        self._gradient = torch.full((1, 1), torch.nan)
+        self._gradient = np.full((1, 1), np.nan, np.float32)
         self._replay: list[NDArray[Any]] = []
         self._stored, self._gamma = 0, np.float32(world.gamma)
         self._one_hot = np.eye(model.n_actions, dtype=np.float32)
@@ -82,11 +80,11 @@ class Agent:
     @property
     def td_loss(self) -> float:
         errors = self._gradient.sum(1) * (len(self._gradient) / 2 / self.model.reward_scale)
-        return errors.square().mean().item()
+        return float(np.square(errors).mean())
 
     def _act(self, states: States) -> Arrays:
         network, rng, inputs = self.model.network, self._rng, self._inputs(states)
-        q = network(network.tensor(inputs)).cpu().numpy()
+        q = network(inputs)
         explored = rng.random(len(q)) < self.epsilon
         actions = np.where(explored, rng.integers(q.shape[1], size=len(q)), q.argmax(axis=1))
         return {"inputs": inputs, "q": q, "explored": explored, "action": actions}
@@ -118,16 +116,14 @@ class Agent:
     def _update(self, learning_rate: float) -> None:
         settings, network = self._settings, self.model.network
         rows = self._rng.integers(min(self._stored, settings.replay), size=settings.batch)
-        inputs, shares, next_inputs, *outcome = (
-            network.tensor(column.take(rows, axis=0)) for column in self._replay
-        )
+        inputs, shares, next_inputs, *outcome = (column.take(rows, 0) for column in self._replay)
         targets = td_targets(self.model.best_score(self._target(next_inputs)), *outcome)
         if self.model.gap_widening:
             targets = self.model.widen(targets, self._target(inputs))
-        self._gradient = self._optimizer.descend(q_loss, (inputs, shares, targets), learning_rate)
+        self._gradient = self._optimizer.descend(td_error, (inputs, shares, targets), learning_rate)
         self.updates += 1
         if settings.target_every and self.updates % settings.target_every == 0:
-            self._target.weights.copy_(network.weights)
+            self._target = network.copy()
 
 
 def train_dqn(
@@ -142,15 +138,14 @@ def train_dqn(
 
     The replay starts with the rows of `replay`, if given.
     """
-    with training():
-        agent = Agent(world, model, settings, rng)
-        if replay is not None:
-            agent.remember(replay)
+    agent = Agent(world, model, settings, rng)
+    if replay is not None:
+        agent.remember(replay)
     steps = agent.play()
     moves, episodes, progress = 0, 0, 0.0
     for checkpoint in with_progress(checkpoints, "training"):
         last_rewards, paid = [np.empty(0)], 0.0
-        with training():
+        with model.network.training():
             while progress < checkpoint:
                 moved, row = step = next(steps)
                 agent.learn_from(step, settings.rate_at(progress))

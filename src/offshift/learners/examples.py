@@ -1,21 +1,23 @@
 """A dataset's rows as the columns that losses take."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-import torch
-from torch import Tensor
 
 from offshift.datasets.dataset import Dataset
 from offshift.datasets.empirical import count_log
+from offshift.learners.kernels import Singles
 from offshift.learners.losses import td_targets
+from offshift.learners.network import Inputs
 from offshift.learners.network_policy import NetworkPolicy
 from offshift.mdp.model import Indices
-from offshift.worlds.observers import Numbered
+from offshift.worlds.observers import Numbered, States
 
 # From the outputs in some states to those states' values, (rows, 1).
-ValueOf = Callable[[Tensor], Tensor]
+ValueOf = Callable[[Singles], Singles]
+_MOST_KEPT = 2_000_000
 
 
 class Examples(NamedTuple):
@@ -28,10 +30,10 @@ class Examples(NamedTuple):
         targets: Each action's scaled reward plus the discounted value of what it led to.
     """
 
-    inputs: Tensor
-    shares: Tensor
-    outputs: Callable[[], Tensor]
-    targets: Callable[[ValueOf], Tensor]
+    inputs: Inputs
+    shares: Singles
+    outputs: Callable[[], Singles]
+    targets: Callable[[ValueOf], Singles]
 
 
 def examples_of(data: Dataset, model: NetworkPolicy) -> Callable[[Indices], Examples]:
@@ -39,19 +41,30 @@ def examples_of(data: Dataset, model: NetworkPolicy) -> Callable[[Indices], Exam
     return (_pooled if isinstance(data.observer, Numbered) else _single)(data, model)
 
 
+def inputs_by_row(model: NetworkPolicy, states: States) -> Callable[[Indices], Inputs]:
+    """A fit draws each row many times, so inputs are made once where there is room."""
+    if states.size > _MOST_KEPT:
+        return lambda rows: model.inputs(states.take(rows, axis=0))
+    return partial(model.inputs(states).take, axis=0)
+
+
 def _single(data: Dataset, model: NetworkPolicy) -> Callable[[Indices], Examples]:
     log, network = data.transitions, model.network
     one_hot = np.eye(data.n_actions, dtype=np.float32)
+    inputs_of, next_inputs_of = (
+        inputs_by_row(model, log.state),
+        inputs_by_row(model, log.next_state),
+    )
 
     def examples(rows: Indices) -> Examples:
-        def targets(value_of: ValueOf) -> Tensor:
-            ahead = value_of(network(model.inputs(log.next_state.take(rows, axis=0))))
+        def targets(value_of: ValueOf) -> Singles:
+            ahead = value_of(network(next_inputs_of(rows)))
             rewards = (log.reward[rows, None] * model.reward_scale).astype(np.float32)
             discounts = np.float32(data.gamma) * ~log.terminated[rows, None]
-            return td_targets(ahead, network.tensor(rewards), network.tensor(discounts))
+            return td_targets(ahead, rewards, discounts)
 
-        inputs = model.inputs(log.state.take(rows, axis=0))
-        shares = network.tensor(one_hot.take(log.action[rows], axis=0))
+        inputs = inputs_of(rows)
+        shares = one_hot.take(log.action[rows], axis=0)
         return Examples(inputs, shares, lambda: network(inputs), targets)
 
     return examples
@@ -60,18 +73,18 @@ def _single(data: Dataset, model: NetworkPolicy) -> Callable[[Indices], Examples
 def _pooled(data: Dataset, model: NetworkPolicy) -> Callable[[Indices], Examples]:
     (log, states, _), network = data.counted(), model.network
     counted = count_log(log, (len(states), data.n_actions), start=np.zeros(len(states)))
-    inputs, shares = model.inputs(states), network.tensor(counted.behavior.astype(np.float32))
+    inputs, shares = model.inputs(states), counted.behavior.astype(np.float32)
 
     def examples(rows: Indices) -> Examples:
-        chosen, outputs = network.tensor(log.state[rows]), network(inputs)
+        chosen, outputs = log.state[rows], network(inputs)
 
-        def of_chosen(table: Tensor) -> Tensor:
-            return torch.index_select(table, 0, chosen)
+        def of_chosen(table: Singles) -> Singles:
+            return table.take(chosen, axis=0)
 
-        def targets(value_of: ValueOf) -> Tensor:
-            values = np.append(value_of(outputs).cpu().numpy(), 0) / model.reward_scale
+        def targets(value_of: ValueOf) -> Singles:
+            values = np.append(value_of(outputs), 0) / model.reward_scale
             backed_up = counted.mdp.backup(values, data.gamma) * model.reward_scale
-            return of_chosen(network.tensor(backed_up.astype(np.float32)))
+            return of_chosen(backed_up.astype(np.float32))
 
         return Examples(of_chosen(inputs), of_chosen(shares), lambda: of_chosen(outputs), targets)
 

@@ -11,18 +11,15 @@ from itertools import product
 from typing import NamedTuple
 
 import numpy as np
-import torch
-from numpy.typing import NDArray
 from scipy.linalg import block_diag
-from torch import Tensor
 
 from offshift.datasets.measured_log import Fold, MeasuredLog
 from offshift.learners.early_stopping import train_until_stale
-from offshift.learners.losses import q_loss
-from offshift.learners.network import Network, Optimizer, training
+from offshift.learners.kernels import Singles
+from offshift.learners.losses import td_error
+from offshift.learners.network import Network, random_network
 from offshift.mdp.model import Floats, Indices
 
-Singles = NDArray[np.float32]
 # From a model and its basis at some points to a policy's probabilities there.
 Chooser = Callable[["QModel", Singles], Floats]
 
@@ -61,8 +58,8 @@ class QModel:
         width = self.network.sizes[-2]
         for first in range(0, len(inputs), 2048):
             part = slice(first, first + 2048)
-            *_, hidden, outputs = self.network.activations(torch.from_numpy(inputs[part]))
-            basis[part, :width], basis[part, -2] = hidden.numpy(), outputs[:, 0].numpy()
+            *_, hidden, outputs = self.network.activations(inputs[part])
+            basis[part, :width], basis[part, -2] = hidden, outputs[:, 0]
         basis[:, width:-2] = inputs[:, : len(self.head) - width - 2]
         return basis
 
@@ -98,8 +95,7 @@ class FittedQ:
         self._discount = log.discount[rows]
         weight = balance * log.mass[rows]
         self.weight = (weight / weight.mean()).astype(np.float32)
-        examples = self._inputs[self.here], log.shares(rows, self.weight)
-        self._examples = list(map(torch.from_numpy, examples))
+        self._examples = self._inputs[self.here], log.shares(rows, self.weight)
         self._returns = log.returns[rows]
         self._scale = float(self._returns.std() or np.abs(self._returns).max() or 1)
 
@@ -109,9 +105,9 @@ class FittedQ:
         room = MOST_UNKNOWNS // n_actions
         width = int(np.clip(room - 2 - min(n_inputs, room // 3), FEWEST_UNITS, WIDTH))
         size = width + 2 + n_inputs * (width + 2 + n_inputs <= room)
-        network = Network.random((n_inputs, WIDTH, width, n_actions + 1), rng)
+        network = random_network((n_inputs, WIDTH, width, n_actions + 1), rng)
         for part in network.layers[-1]:
-            part.zero_()
+            part.fill(0)
         blank = QModel(network, np.zeros((size, n_actions)), np.zeros(0, np.float32))
         updates = int(np.clip(self._split / 20, 600, 4000)) // (1 + bool(self._discount.any()))
         return self._round(blank, self._returns, None, Effort(LEARNING_RATE, updates, rng))[0]
@@ -149,7 +145,7 @@ class FittedQ:
         scaled = ((targets - centre) / scale).astype(np.float32)
         self._regress(network, scaled, effort)
         basis = model.basis(self._inputs)
-        weight, bias = (part.numpy().astype(np.float64) for part in network.layers[-1])
+        weight, bias = (part.astype(np.float64) for part in network.layers[-1])
         head = np.zeros(model.head.shape)
         head[: len(weight)], head[-2], head[-1] = weight[:, 1:], 1, bias[1:]
         head *= scale
@@ -157,29 +153,29 @@ class FittedQ:
         return self._solve(replace(model, head=head), basis, targets, policy), basis
 
     def _regress(self, network: Network, targets: Singles, effort: Effort) -> None:
-        tensors = [*self._examples, torch.from_numpy(targets[:, None])]
+        examples = [*self._examples, targets[:, None]]
 
-        def gradient(outputs: Tensor, shares: Tensor, wanted: Tensor) -> Tensor:
-            own = q_loss(outputs[:, :1] + outputs[:, 1:], shares, wanted)
-            return torch.cat([own.sum(1, keepdim=True), own], 1)
+        def gradient(outputs: Singles, shares: Singles, wanted: Singles) -> Singles:
+            return td_error(outputs @ to_q, shares, wanted) @ to_q.T
 
-        def error(outputs: Tensor, shares: Tensor, wanted: Tensor) -> Tensor:
-            return (shares * (outputs[:, :1] + outputs[:, 1:] - wanted) ** 2).sum(1).mean()
+        def error(outputs: Singles, shares: Singles, wanted: Singles) -> float:
+            return float((shares * (outputs @ to_q - wanted) ** 2).sum()) / len(shares)
 
+        n_actions = self._log.n_actions
+        to_q = np.vstack([np.ones(n_actions), np.eye(n_actions)], dtype=np.float32)
         # The targets' level moves between rounds, and small steps would be slow to follow it.
-        inputs, *columns = (tensor[:4096] for tensor in tensors)
+        inputs, *columns = (column[:4096] for column in examples)
         network.layers[-1][1][0] -= gradient(network(inputs), *columns)[:, 0].sum() / 2
-        with training():
-            train_until_stale(
-                Optimizer(network, weight_decay=WEIGHT_DECAY),
-                gradient,
-                error,
-                ([t[: self._split] for t in tensors], [t[self._split :] for t in tensors]),
-                effort.rng,
-                learning_rate=effort.learning_rate,
-                most_updates=effort.updates,
-                patience=4 if self._discount.any() else 6,
-            )
+        train_until_stale(
+            network.optimizer(WEIGHT_DECAY),
+            gradient,
+            error,
+            ([c[: self._split] for c in examples], [c[self._split :] for c in examples]),
+            effort.rng,
+            learning_rate=effort.learning_rate,
+            most_updates=effort.updates,
+            patience=4 if self._discount.any() else 6,
+        )
 
     def _solve(
         self, model: QModel, basis: Singles, targets: Floats, policy: Floats | None

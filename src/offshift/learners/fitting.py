@@ -3,19 +3,18 @@
 from collections.abc import Callable, Sequence
 
 import numpy as np
-from torch import Tensor
 
-from offshift.learners.network import Loss, Network, Optimizer, training
+from offshift.learners.kernels import Singles
+from offshift.learners.network import Loss, Network
 from offshift.mdp.model import Indices
 from offshift.progress import with_progress
 from offshift.settings.networks import Fitting
 
 
-@training()
 def fit_network(
     network: Network,
     loss: Loss,
-    examples: Callable[[Indices], Sequence[Tensor]],
+    examples: Callable[[Indices], Sequence[Singles]],
     *,
     rows: int,
     group: int,
@@ -35,11 +34,13 @@ def fit_network(
         settings: The batch, the number of updates and the optimiser's settings.
         rng: Draws the rows.
     """
-    optimizer = Optimizer(network, weight_decay=settings.weight_decay)
-    for first in with_progress(range(0, settings.updates, group), "training"):
-        updates = range(first, min(first + group, settings.updates))
-        columns = examples(rng.integers(rows, size=len(updates) * settings.batch))
-        batches = (column.unflatten(0, (-1, settings.batch)).unbind() for column in columns)  # type: ignore[no-untyped-call]
-        for update, *batch in zip(updates, *batches, strict=True):
-            optimizer.descend(loss, batch, settings.rate_at(update / settings.updates))
+    optimizer = network.optimizer(settings.weight_decay)
+    with network.training():
+        for first in with_progress(range(0, settings.updates, group), "training"):
+            updates = np.arange(first, min(first + group, settings.updates))
+            columns = examples(rng.integers(rows, size=len(updates) * settings.batch))
+            batches = (column.reshape(len(updates), settings.batch, -1) for column in columns)
+            rates = settings.rate_at(updates / settings.updates).tolist()
+            for rate, *batch in zip(rates, *batches, strict=True):
+                optimizer.descend(loss, batch, rate)
     network.check_finite()

@@ -10,7 +10,8 @@ from offshift.datasets.measured_log import Fold, MeasuredLog
 from offshift.files import Arrays
 from offshift.learners.behavior_model import behavior_chances
 from offshift.learners.boosted_trees import NO_TREES, Trees, fit_trees
-from offshift.learners.fitted_q import FittedQ, QModel, Singles
+from offshift.learners.fitted_q import FittedQ, QModel
+from offshift.learners.kernels import Singles
 from offshift.learners.network import Network
 from offshift.learners.safe_improvement import KEEP
 from offshift.mdp.model import Flags, Floats, Indices
@@ -59,7 +60,7 @@ class Adviser:
     def to_arrays(self) -> Arrays:
         arrays: Arrays = {"head": self.model.head, "doubt": self.model.doubt}
         for name, network in (("q", self.model.network), ("behavior", self.behavior)):
-            arrays |= {f"{name}_sizes": np.array(network.sizes), name: network.weights.numpy()}
+            arrays |= {f"{name}_sizes": np.array(network.sizes), name: network.weights}
         for action, trees in enumerate(self.trees):
             if len(trees.roots):
                 arrays |= {f"trees{action}_{name}": part for name, part in vars(trees).items()}

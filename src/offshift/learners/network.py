@@ -1,169 +1,162 @@
 """The one network and optimiser behind every neural learner.
 
-The networks are small, so autograd's bookkeeping would cost more than their arithmetic, and
-`torch.optim` adds a second of imports to each job. The backward pass and Adam are therefore
-written out, on one flat vector of weights. Tests hold both to PyTorch's own.
+The networks are small, so importing PyTorch takes longer than most fits, and its calls longer than
+their arithmetic. On a CPU they run on NumPy's matrix products and `kernels.py`, with the backward
+pass written out. On a GPU they run on PyTorch, and tests hold the two to each other.
 """
 
 import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
-from torch import Tensor
-from torch.nn import functional
+from threadpoolctl import ThreadpoolController
 
 from offshift.errors import InputError
+from offshift.learners.kernels import Singles, adamw, add_bias, scatter_rows, sum_rows, undo_bias
 
-Layers = list[tuple[Tensor, Tensor]]
+# Floats, (rows, sizes[0]), or the int64 positions of the ones in a binary input, (rows, ones).
+Inputs = NDArray[Any]
 # From a batch's outputs and its other columns to the gradient with respect to those outputs.
-Loss = Callable[..., Tensor]
-# With more ones than this to a row, one dense product is faster than a pass for each.
-_FEW_ONES = 4
+Loss = Callable[..., Singles]
+BETAS = (0.9, 0.999)
 # Hidden layers of this many rows stay in the processor's cache.
-_CHUNK_ROWS = 1024
-# What autograd itself calls: one pass, where masking takes two.
-_relu_backward = torch.ops.aten.threshold_backward.default
-
-
-@contextmanager
-def training() -> Iterator[None]:
-    """Skip autograd's records, and the slow denormal numbers that idle weights' moments reach."""
-    torch.set_flush_denormal(True)
-    try:
-        with torch.inference_mode():
-            yield
-    finally:
-        torch.set_flush_denormal(False)
-
-
-def require_device(device: str) -> None:
-    kind, _, number = device.partition(":")
-    if kind != "cpu" and int(number or 0) >= getattr(torch, kind).device_count():
-        raise InputError(f"device: {device} was asked for, but PyTorch finds no GPU of that name")
+_CHUNK_ROWS = 512
+# With fewer weights than this, further threads only spin.
+_FEW_WEIGHTS = 200_000
 
 
 class Network:
-    """A ReLU perceptron.
+    """A ReLU perceptron on one flat vector of weights: each layer's matrix, and then its bias."""
 
-    Inputs are either floats, (rows, sizes[0]), or the int64 positions of the ones in a sparse
-    binary input, (rows, ones).
-    """
+    device = "cpu"
 
-    def __init__(self, sizes: Sequence[int], weights: NDArray[np.float32], device: str = "cpu"):
-        require_device(device)
+    def __init__(self, sizes: Sequence[int], weights: Singles):
         self.sizes = tuple(int(size) for size in sizes)
-        self.weights = torch.tensor(weights, device=device)
-        self.layers = _split(self.weights, self.sizes)
+        self._weights = np.array(weights, np.float32)
+        self._layers = split_layers(self._weights, self.sizes)
+        self._floors = (0.0,) * (len(sizes) - 2) + (-math.inf,)
 
-    @classmethod
-    def random(
-        cls,
-        sizes: Sequence[int],
-        rng: np.random.Generator,
-        device: str = "cpu",
-        active_inputs: int | None = None,
-    ) -> "Network":
-        """Start as `torch.nn.Linear` does, but count only `active_inputs`, if so few are not 0."""
-        fan_ins = (active_inputs or sizes[0], *sizes[1:-1])
-        parts = [
-            rng.uniform(-1, 1, (n + 1) * m) / math.sqrt(fan_in)
-            for (n, m), fan_in in zip(pairwise(sizes), fan_ins, strict=True)
-        ]
-        return cls(sizes, np.concatenate(parts, dtype=np.float32), device)
+    @property
+    def weights(self) -> Singles:
+        """On a GPU, a copy."""
+        return self._weights
+
+    @property
+    def layers(self) -> list[tuple[Singles, Singles]]:
+        return split_layers(self.weights, self.sizes)
 
     def copy(self) -> "Network":
-        return Network(self.sizes, self.weights.cpu().numpy(), str(self.weights.device))
+        return Network(self.sizes, self.weights)
 
-    def tensor(self, array: NDArray[Any]) -> Tensor:
-        return torch.from_numpy(array).to(self.weights.device)
+    def optimizer(self, weight_decay: float = 0, betas: tuple[float, float] = BETAS) -> "Optimizer":
+        return Optimizer(self, weight_decay, betas)
+
+    @contextmanager
+    def training(self) -> Iterator[None]:
+        """Choose the threads. An overflow is left for `check_finite` to report."""
+        threads = 1 if self._weights.size < _FEW_WEIGHTS else None
+        with _libraries().limit(limits=threads, user_api="blas"), np.errstate(all="ignore"):
+            yield
 
     def check_finite(self) -> None:
-        if not self.weights.isfinite().all():
+        if not np.isfinite(self.weights).all():
             raise InputError("Training diverged. Lower learning_rate.")
 
-    def __call__(self, inputs: Tensor) -> Tensor:
+    def __call__(self, inputs: Inputs) -> Singles:
         if len(inputs) <= _CHUNK_ROWS:
             return self.activations(inputs)[-1]
-        return torch.cat([self(part) for part in torch.split(inputs, _CHUNK_ROWS)])
+        firsts = range(0, len(inputs), _CHUNK_ROWS)
+        return np.concatenate([self(inputs[first : first + _CHUNK_ROWS]) for first in firsts])
 
-    def activations(self, inputs: Tensor) -> list[Tensor]:
+    def activations(self, inputs: Inputs) -> list[Singles]:
         """The input of each layer, then the outputs."""
         values = [inputs]
-        for weight, bias in self.layers:
-            below = values[-1].relu_() if len(values) > 1 else inputs
-            if below.is_floating_point():
-                values.append(torch.addmm(bias, below, weight))
-            else:
-                values.append(functional.embedding_bag(below, weight, mode="sum").add_(bias))
+        for (weight, bias), floor in zip(self._layers, self._floors, strict=True):
+            inputs = inputs.dot(weight) if inputs.dtype.kind == "f" else sum_rows(inputs, weight)
+            add_bias(inputs, bias, floor)
+            values.append(inputs)
         return values
 
 
 class Optimizer:
-    """Trains a network with AdamW (Loshchilov and Hutter, 2019)."""
+    """Trains a network with AdamW."""
 
-    def __init__(
-        self, network: Network, betas: tuple[float, float] = (0.9, 0.999), weight_decay: float = 0
-    ):
-        self.network = network
-        self.gradient = torch.zeros_like(network.weights)
-        self._layer_gradients = _split(self.gradient, network.sizes)
-        self._mean = torch.zeros_like(network.weights)
-        self._square = torch.zeros_like(network.weights)
-        self._betas, self._weight_decay = betas, weight_decay
+    def __init__(self, network: Network, weight_decay: float, betas: tuple[float, float]):
+        self.network, self._settings = network, (*betas, float(weight_decay))
+        self._gradient = np.zeros_like(network.weights)
+        self._moments = np.zeros((2, len(self._gradient)), np.float32)
+        gradients = split_layers(self._gradient, network.sizes)
+        layers = zip(network._layers, gradients, network._floors, strict=True)
+        self._backwards = [(weight.T, *slopes, floor) for (weight, _), slopes, floor in layers][
+            ::-1
+        ]
         self._steps = 0
-        self._activations: list[Tensor] = []
+        self._activations: list[Inputs] = []
 
-    def descend(self, loss: Loss, batch: Sequence[Tensor], learning_rate: float) -> Tensor:
+    def descend(self, loss: Loss, batch: Sequence[Any], learning_rate: float) -> Singles:
         """One update on a batch's inputs and other columns. Returns the loss's gradient."""
         gradient = loss(self.forward(batch[0]), *batch[1:])
         self.step(gradient, learning_rate)
         return gradient
 
-    def forward(self, inputs: Tensor) -> Tensor:
-        *self._activations, outputs = self.network.activations(inputs)
-        return outputs
+    def forward(self, inputs: Inputs) -> Singles:
+        self._activations = self.network.activations(inputs)
+        return self._activations[-1]
 
-    def step(self, output_gradient: Tensor, learning_rate: float) -> None:
+    def step(self, gradient: Singles, learning_rate: float) -> None:
         """Descend a loss, given its gradient with respect to the last `forward`'s outputs."""
-        self._backward(output_gradient)
-        if self._weight_decay:
-            self.network.weights.mul_(1 - learning_rate * self._weight_decay)
-        self._steps += 1
-        first, second = self._betas
-        self._mean.lerp_(self.gradient, 1 - first)
-        self._square.mul_(second).addcmul_(self.gradient, self.gradient, value=1 - second)
-        correction = math.sqrt(1 - second**self._steps)
-        self.network.weights.addcdiv_(
-            self._mean,
-            self._square.sqrt().add_(1e-8 * correction),
-            value=-learning_rate * correction / (1 - first**self._steps),
-        )
-
-    def _backward(self, gradient: Tensor) -> None:
-        for depth in reversed(range(len(self._activations))):
-            below = self._activations[depth]
-            weight_gradient, bias_gradient = self._layer_gradients[depth]
-            torch.sum(gradient, 0, out=bias_gradient)
-            if below.is_floating_point():
-                torch.mm(below.T, gradient, out=weight_gradient)
-            elif below.shape[1] > _FEW_ONES:
-                dense = gradient.new_zeros(len(below), len(weight_gradient)).scatter_(1, below, 1)
-                torch.mm(dense.T, gradient, out=weight_gradient)
+        values = self._activations
+        for transposed, weight_gradient, bias_gradient, floor in self._backwards:
+            undo_bias(gradient, values.pop(), bias_gradient, floor)
+            if values[-1].dtype.kind == "f":
+                values[-1].T.dot(gradient, out=weight_gradient)
             else:
-                weight_gradient.zero_()
-                for ones in below.unbind(1):
-                    weight_gradient.index_add_(0, ones, gradient)
-            if depth:
-                gradient = _relu_backward(gradient @ self.network.layers[depth][0].T, below, 0)
+                scatter_rows(values[-1], gradient, weight_gradient)
+            if len(values) > 1:
+                gradient = gradient.dot(transposed)
+        self._steps += 1
+        state = self.network.weights, self._gradient, self._moments, self._steps
+        adamw(*state, learning_rate, *self._settings)
 
 
-def _split(flat: Tensor, sizes: Sequence[int]) -> Layers:
-    """Each layer's weight and bias, as views of a flat vector."""
-    shapes = list(pairwise(sizes))
-    parts = flat.split([(n + 1) * m for n, m in shapes])  # type: ignore[no-untyped-call]
-    return [(part[:-m].view(n, m), part[-m:]) for part, (n, m) in zip(parts, shapes, strict=True)]
+def network_on(device: str, sizes: Sequence[int], weights: Singles) -> Network:
+    if device == "cpu":
+        return Network(sizes, weights)
+    from offshift.learners.torch_network import TorchNetwork
+
+    return TorchNetwork(sizes, weights, device)
+
+
+def random_network(
+    sizes: Sequence[int],
+    rng: np.random.Generator,
+    device: str = "cpu",
+    active_inputs: int | None = None,
+) -> Network:
+    """Start as `torch.nn.Linear` does, but count only `active_inputs`, if so few are not 0."""
+    fan_ins = (active_inputs or sizes[0], *sizes[1:-1])
+    parts = [
+        rng.uniform(-1, 1, (n + 1) * m) / math.sqrt(fan_in)
+        for (n, m), fan_in in zip(pairwise(sizes), fan_ins, strict=True)
+    ]
+    return network_on(device, sizes, np.concatenate(parts, dtype=np.float32))
+
+
+def split_layers(flat: Any, sizes: Sequence[int]) -> list[tuple[Any, Any]]:
+    """Each layer's weight and bias, as views of a flat array or tensor."""
+    edges = np.cumsum([0, *((n + 1) * m for n, m in pairwise(sizes))]).tolist()
+    if edges[-1] != len(flat):
+        raise ValueError("the network's weights do not fit its layers")
+    spans = zip(pairwise(edges), sizes[1:], strict=True)
+    layers = [flat[first:last].reshape(-1, width) for (first, last), width in spans]
+    return [(layer[:-1], layer[-1]) for layer in layers]
+
+
+@cache
+def _libraries() -> ThreadpoolController:
+    return ThreadpoolController()

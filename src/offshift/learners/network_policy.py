@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-import torch
 from numpy.typing import ArrayLike, NDArray
 
 from offshift.files import Arrays
-from offshift.learners.losses import widened
-from offshift.learners.network import Network, training
+from offshift.learners.kernels import Singles
+from offshift.learners.losses import highest, widened
+from offshift.learners.network import Inputs, Network, network_on, random_network
 from offshift.mdp.model import Floats
 from offshift.mdp.policies import deterministic_policy
 from offshift.settings.networks import Training
@@ -39,7 +39,6 @@ class NetworkPolicy(Policy):
     threshold: float | None = None
 
     @classmethod
-    @training()
     def untrained(
         cls,
         observer: Observer,
@@ -51,61 +50,60 @@ class NetworkPolicy(Policy):
         sizes: Sequence[int] = (observer.width, *settings.hidden, n_actions + extra_outputs)
         inner = observer.inner if isinstance(observer, Numbered) else observer
         active = inner.ones if isinstance(inner, Binary) else None
-        return cls(observer, n_actions, Network.random(sizes, rng, settings.device, active))
+        return cls(observer, n_actions, random_network(sizes, rng, settings.device, active))
 
     @classmethod
-    @training()
     def from_arrays(cls, arrays: Arrays, device: str = "cpu") -> "NetworkPolicy":
-        network = Network(arrays["layers"].tolist(), arrays["weights"], device)
+        network = network_on(device, arrays["layers"].tolist(), arrays["weights"])
         extras = {name: float(arrays[name]) for name in _EXTRAS if name in arrays}
         n_actions = int(arrays.get("n_actions", network.sizes[-1]))
         return cls(observer_from(arrays), n_actions, network, **extras)
 
     def to_arrays(self) -> Arrays:
         own = {name: getattr(self, name) for name in ("n_actions", *_EXTRAS)}
-        own |= {"layers": self.network.sizes, "weights": self.network.weights.cpu().numpy()}
+        own |= {"layers": self.network.sizes, "weights": self.network.weights}
         present = {name: np.array(value) for name, value in own.items() if value is not None}
         return self.observer.to_arrays() | present
 
-    @training()
     def q_network(self) -> "NetworkPolicy":
         """A copy with the scores as its only outputs, from which DQN can go on."""
         *below, (weight, bias) = self.network.layers
         layers = [*below, (weight[:, : self.n_actions], bias[: self.n_actions])]
-        weights = torch.cat([part.flatten() for layer in layers for part in layer]).cpu().numpy()
+        weights = np.concatenate([part.ravel() for layer in layers for part in layer])
         sizes = (*self.network.sizes[:-1], self.n_actions)
-        return replace(self, network=Network(sizes, weights, str(weight.device)), threshold=None)
+        network = network_on(self.network.device, sizes, weights)
+        return replace(self, network=network, threshold=None)
 
-    def inputs(self, states: States) -> torch.Tensor:
-        return self.network.tensor(self.observer.inputs(states))
+    def inputs(self, states: States) -> Inputs:
+        return self.observer.inputs(states)
 
-    def q_values(self, states: States) -> NDArray[np.float32]:
+    def q_values(self, states: States) -> Singles:
         """In the unit of the world's rewards, (states, actions)."""
         outputs = self.network(self.inputs(states))
         scores = outputs[:, : self.n_actions]
         if self.gap_widening:
-            scores = scores.lerp(self.best_score(outputs), self.gap_widening)
-        return np.asarray(scores.cpu().numpy() / np.float32(self.reward_scale))
+            scores = scores + self.gap_widening * (self.best_score(outputs) - scores)
+        return scores / np.float32(self.reward_scale)
 
-    def best_score(self, outputs: torch.Tensor) -> torch.Tensor:
-        return self.allowed_scores(outputs).amax(1, keepdim=True)
+    def best_score(self, outputs: Singles) -> Singles:
+        return highest(self.allowed_scores(outputs))
 
-    def widen(self, targets: torch.Tensor, outputs: torch.Tensor) -> torch.Tensor:
+    def widen(self, targets: Singles, outputs: Singles) -> Singles:
         scores = outputs[:, : self.n_actions]
         return widened(targets, scores, self.best_score(outputs), self.gap_widening)
 
-    def allowed_scores(self, outputs: torch.Tensor) -> torch.Tensor:
+    def allowed_scores(self, outputs: Singles) -> Singles:
         if outputs.shape[1] == self.n_actions:
             return outputs
         scores, logits = outputs[:, : self.n_actions], outputs[:, self.n_actions :]
         if not self.threshold:
             return scores
         logits = logits[:, : self.n_actions]
-        unlikely = logits < logits.amax(1, keepdim=True) + math.log(self.threshold)
-        return scores.masked_fill(unlikely, -math.inf)
+        unlikely = logits < highest(logits) + math.log(self.threshold)
+        return np.where(unlikely, -math.inf, scores)
 
     def at(self, states: States) -> Floats:
-        scores = self.allowed_scores(self.network(self.inputs(states))).cpu().numpy()
+        scores = self.allowed_scores(self.network(self.inputs(states)))
         return deterministic_policy(scores.argmax(axis=1), self.n_actions)
 
     def __call__(self, observations: ArrayLike) -> Floats:

@@ -2,18 +2,17 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
-import torch
+import numpy as np
 from numpy.random import Generator
-from torch import Tensor
 
 from offshift.datasets.dataset import Dataset
 from offshift.errors import InputError
 from offshift.learners.examples import Examples, examples_of
 from offshift.learners.fitting import fit_network
-from offshift.learners.losses import cross_entropy, expectile_error, q_loss
+from offshift.learners.kernels import Singles
+from offshift.learners.losses import cross_entropy, expectile_error, q_loss, td_error
 from offshift.learners.network import Loss
 from offshift.learners.network_policy import NetworkPolicy, reward_scale
 from offshift.mdp.model import Indices
@@ -53,10 +52,13 @@ def _fit_q(
 ) -> NetworkPolicy:
     fit = _Fit(data, training, rng)
 
-    def columns(some: Examples) -> Sequence[Tensor]:
+    def columns(some: Examples) -> Sequence[Singles]:
         return (fit.greedy_targets(some) if weights.td_weight else some.shares,)
 
-    return fit.run(partial(q_loss, **dict(weights)), columns)
+    def loss(q: Singles, shares: Singles, targets: Singles) -> Singles:
+        return q_loss(q, shares, targets, weights.td_weight, weights.imitation_weight)
+
+    return fit.run(loss, columns)
 
 
 def fit_bcq(
@@ -71,9 +73,9 @@ def fit_bcq(
     n = data.n_actions
     fit = _Fit(data, training, rng, extra_outputs=n, threshold=threshold)
 
-    def loss(outputs: Tensor, shares: Tensor, targets: Tensor) -> Tensor:
+    def loss(outputs: Singles, shares: Singles, targets: Singles) -> Singles:
         q, logits = outputs[:, :n], outputs[:, n:]
-        return torch.cat([q_loss(q, shares, targets), cross_entropy(logits, shares)], 1)
+        return np.hstack([td_error(q, shares, targets), cross_entropy(logits, shares)])
 
     return fit.run(loss, lambda some: (fit.greedy_targets(some),))
 
@@ -96,19 +98,21 @@ def fit_iql(
     n = data.n_actions
     fit = _Fit(data, training | {"gap_widening": 0}, rng, extra_outputs=n + 1, threshold=1)
 
-    def columns(some: Examples) -> Sequence[Tensor]:
+    def columns(some: Examples) -> Sequence[Singles]:
         outputs = some.outputs()
         q, values = outputs[:, :n], outputs[:, -1:]
-        weights = (q - values).mul_(inverse_temperature).exp_().clamp_(max=LARGEST_WEIGHT)
-        return some.targets(lambda ahead: ahead[:, -1:]), weights.mul_(some.shares), q
+        weights = np.minimum(np.exp(inverse_temperature * (q - values)), LARGEST_WEIGHT)
+        return some.targets(lambda ahead: ahead[:, -1:]), weights * some.shares, q
 
-    def loss(outputs: Tensor, shares: Tensor, targets: Tensor, cloned: Tensor, q: Tensor) -> Tensor:
+    def loss(
+        outputs: Singles, shares: Singles, targets: Singles, cloned: Singles, q: Singles
+    ) -> Singles:
         parts = (
-            q_loss(outputs[:, :n], shares, targets),
+            td_error(outputs[:, :n], shares, targets),
             cross_entropy(outputs[:, n:-1], cloned),
             expectile_error(outputs[:, -1:], shares, q, expectile),
         )
-        return torch.cat(parts, 1)
+        return np.hstack(parts)
 
     return fit.run(loss, columns)
 
@@ -134,17 +138,17 @@ class _Fit:
             threshold=threshold,
         )
 
-    def greedy_targets(self, some: Examples) -> Tensor:
+    def greedy_targets(self, some: Examples) -> Singles:
         """The targets of acting best from the next state on, among the actions allowed."""
         model = self._model
         targets = some.targets(model.best_score)
         return model.widen(targets, some.outputs()) if model.gap_widening else targets
 
-    def run(self, loss: Loss, columns: Callable[[Examples], Sequence[Tensor]]) -> NetworkPolicy:
+    def run(self, loss: Loss, columns: Callable[[Examples], Sequence[Singles]]) -> NetworkPolicy:
         """The loss takes the outputs, the shares and then `columns`."""
         examples = examples_of(self._data, self._model)
 
-        def batch(rows: Indices) -> Sequence[Tensor]:
+        def batch(rows: Indices) -> Sequence[Singles]:
             some = examples(rows)
             return some.inputs, some.shares, *columns(some)
 

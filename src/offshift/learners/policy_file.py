@@ -43,7 +43,7 @@ def load_policy(path: str | os.PathLike[str], target: str | None = None) -> Poli
 
 
 def _network_policy(arrays: Arrays) -> Policy:
-    # A table does without PyTorch, which takes a second to import.
+    # A table does without Numba, which takes half a second to import.
     from offshift.learners.network import Network
     from offshift.learners.network_policy import NetworkPolicy
 

@@ -1,6 +1,6 @@
 """Settings of the neural learners. `config.yaml` explains each."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -23,7 +23,7 @@ class Training(Settings):
     final_learning_rate: Positive = 0.00005
     weight_decay: Fraction = 0
 
-    def rate_at(self, progress: float) -> float:
+    def rate_at(self, progress: Any) -> Any:
         """The learning rate falls in a straight line as progress goes from 0 to 1."""
         return self.learning_rate + progress * (self.final_learning_rate - self.learning_rate)
 

@@ -62,7 +62,7 @@ def check_call(
     """A user's learner or estimator can be imported, and takes its arguments."""
     call, name = settings(wildcards), getattr(wildcards, section.removesuffix("s"))
     built_in, positional = (LEARNERS, 1) if section == "learners" else (ESTIMATORS, 2)
-    # With no arguments of the user's, a built-in one is not worth importing PyTorch for.
+    # With no arguments of the user's, a built-in one is not worth importing Numba for.
     if call["function"] not in built_in or set(call["arguments"]) - set(LossWeights.model_fields):
         with naming(f"{section}.{name}"):
             resolve(call["function"], built_in, positional, call["arguments"])

@@ -12,7 +12,7 @@ def check_networks(settings: dict[str, Any]) -> None:
     memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
     for network in _networks(settings):
         if (device := network.get("device", "cpu")) != "cpu":
-            from offshift.learners.network import require_device
+            from offshift.learners.torch_network import require_device
 
             require_device(device)
         elif (needed := _least_bytes(network["hidden"], network.get("batch", 1))) > memory:

@@ -7,6 +7,7 @@ _LIBRARIES = (
     "gymnasium",
     "matplotlib",
     "minigrid",
+    "numba",
     "numpy",
     "pandas",
     "pyarrow",

@@ -87,9 +87,10 @@ def _source_of(name: str) -> str:
 
 
 def _shows(file: Path, folder: Path) -> bool:
-    """Hidden folders hold caches, which come and go."""
+    """Hidden folders and `__pycache__` hold caches, which come and go."""
     return file.is_relative_to(folder) and not any(
-        part.startswith(".") and part != ".." for part in file.relative_to(folder).parts
+        part.startswith((".", "__pycache__")) and part != ".."
+        for part in file.relative_to(folder).parts
     )
 
 

@@ -14,7 +14,7 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
 from offshift.errors import InputError
-from offshift.worlds.gridworld import ACTIONS, PIECES, Board, States, is_live, is_possible, rewards
+from offshift.worlds.gridworld import ACTIONS, PIECES, Board, States, is_live, rewards
 
 _SYMBOLS = np.array(list("PW+-."))
 _COLOURS = np.array(
@@ -36,9 +36,11 @@ def choose_starts(
 ) -> States:
     if not options or "start" not in options:
         return board.random_starts(count, rng)
-    starts = np.broadcast_to(options["start"], (count, len(PIECES))).astype(np.int64)
-    on_board = ((starts >= 0) & (starts < board.cells)).all()
-    if not (on_board and (is_possible(starts) & is_live(starts)).all()):
+    starts = np.full((count, len(PIECES)), options["start"], np.int64)
+    allowed = (
+        len(set(s)) == len(s) and 0 <= min(s) <= max(s) < board.cells for s in starts.tolist()
+    )
+    if not all(allowed):
         raise InputError(f"start must be four different cells from 0 to {board.cells - 1}")
     return starts
 

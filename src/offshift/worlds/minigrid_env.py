@@ -9,7 +9,6 @@ import gymnasium
 import numpy as np
 from minigrid.core.actions import Actions
 from minigrid.core.constants import DIR_TO_VEC
-from minigrid.core.grid import Grid
 from minigrid.core.mission import MissionSpace
 from minigrid.core.world_object import Goal, Lava, Wall
 from minigrid.minigrid_env import MiniGridEnv
@@ -35,6 +34,9 @@ class MiniGridworldEnv(MiniGridEnv):
         )
         self.board = Board(size)
         self.observation_space, self.action_space = game_spaces(self.board)
+        # Building the walls anew would cost more than a game.
+        self.grid.wall_rect(0, 0, self.width, self.height)
+        self._pieces: list[Any] = [piece() for piece in (Wall, Goal, Lava)]
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -58,9 +60,9 @@ class MiniGridworldEnv(MiniGridEnv):
         size = self.board.size
         self.agent_pos, *places = [(cell % size + 1, cell // size + 1) for cell in start]
         self.agent_dir = 0
-        self.grid = Grid(width, height)
-        self.grid.wall_rect(0, 0, width, height)
-        self._pieces: list[Any] = [piece() for piece in (Wall, Goal, Lava)]
+        for piece in self._pieces:
+            if piece.cur_pos is not None:
+                self.grid.set(piece.cur_pos[0], piece.cur_pos[1], None)
         for piece, place in zip(self._pieces, places, strict=True):
             self.put_obj(piece, *place)
 

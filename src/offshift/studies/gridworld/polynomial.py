@@ -1,11 +1,10 @@
 """Linear and polynomial regression on cell numbers, in blocks."""
 
 from collections.abc import Iterable, Iterator
+from itertools import combinations_with_replacement
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.linear_model import LinearRegression
-from sklearn.preprocessing import PolynomialFeatures
 
 from offshift.studies.gridworld.value_models import Examples, Predictor
 from offshift.worlds.gridworld import PIECES, Board, States
@@ -17,25 +16,26 @@ def fit_polynomial(board: Board, blocks: Iterable[Examples], degree: int) -> Pre
     """Least squares on all rows, in memory that depends on the degree alone.
 
     Cells are scaled to [-1, 1]. That leaves the fit as it is, and keeps high degrees well
-    conditioned.
+    conditioned. Importing scikit-learn for this would take longer than the fit.
     """
-    expansion = PolynomialFeatures(degree, order="F").fit(np.zeros((1, len(PIECES))))
+    pieces = range(len(PIECES))
+    # Each term is a product of pieces' cells, and so an earlier term times one more.
+    terms = [term for n in range(degree + 1) for term in combinations_with_replacement(pieces, n)]
+    places = {term: place for place, term in enumerate(terms)}
 
-    def terms(states: States) -> Iterator[tuple[slice, NDArray[np.float64]]]:
+    def designs(states: States) -> Iterator[tuple[slice, NDArray[np.float64]]]:
         for first in range(0, len(states), _CHUNK_ROWS):
             rows = slice(first, first + _CHUNK_ROWS)
-            yield rows, expansion.transform(states[rows] * (2 / (board.cells - 1)) - 1)
+            cells = np.ascontiguousarray(states[rows].T) * (2 / (board.cells - 1)) - 1
+            design = np.ones((len(terms), cells.shape[1]))
+            for place, term in enumerate(terms[1:], 1):
+                np.multiply(design[places[term[:-1]]], cells[term[-1]], out=design[place])
+            yield rows, design
 
-    width = expansion.n_output_features_
-    gram, moments = np.zeros((width, width)), np.zeros(width)
+    gram, moments = np.zeros((len(terms), len(terms))), np.zeros(len(terms))
     for states, values in blocks:
-        for rows, design in terms(states):
-            gram += design.T @ design
-            moments += values[rows] @ design
-    # A square root of the Gram matrix is a small problem with the same solution.
-    variances, axes = np.linalg.eigh(gram)
-    determined = variances > variances[-1] * np.finfo(float).eps * len(PIECES)
-    scales, axes = np.sqrt(variances[determined]), axes[:, determined].T
-    regression = LinearRegression(fit_intercept=False, tol=0)
-    weights = regression.fit(scales[:, None] * axes, axes @ moments / scales).coef_
-    return lambda states: np.concatenate([design @ weights for _, design in terms(states)])
+        for rows, design in designs(states):
+            gram += design @ design.T
+            moments += design @ values[rows]
+    weights = np.linalg.pinv(gram, np.finfo(float).eps * len(PIECES), hermitian=True) @ moments
+    return lambda states: np.concatenate([weights @ design for _, design in designs(states)])

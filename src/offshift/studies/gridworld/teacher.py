@@ -7,7 +7,6 @@ import numpy as np
 
 from offshift.files import Arrays, Row
 from offshift.learners.dqn import Agent, train_dqn
-from offshift.learners.network import training
 from offshift.learners.network_policy import NetworkPolicy
 from offshift.parquet import join_blocks, take
 from offshift.settings.networks import Dqn
@@ -41,7 +40,6 @@ def train_on_board(
     ]
 
 
-@training()
 def log_q_rows(
     board: Board,
     teacher: NetworkPolicy,
@@ -59,22 +57,23 @@ def log_q_rows(
     agent = Agent(_world(board, settings), teacher, settings.online(), rng)
     parts: list[Arrays] = []
     joined: list[Arrays] = []
-    for step in agent.play():
-        row, wanted = step.columns, step.columns["episode"] < episodes
-        columns = {
-            "state": row["state"],
-            "q": row["q"],
-            "episode": row["episode"].astype(np.int32),
-            "action": row["action"].astype(np.uint8),
-            "explored": row["explored"],
-        }
-        parts.append(take(columns, wanted & step.moved))
-        if len(parts) == _STEPS_PER_JOIN:
-            joined, parts = [*joined, join_blocks(parts)], []
-        if not wanted.any():
-            break
-        if learn:
-            agent.learn_from(step, settings.final_learning_rate)
+    with teacher.network.training():
+        for step in agent.play():
+            row, wanted = step.columns, step.columns["episode"] < episodes
+            columns = {
+                "state": row["state"],
+                "q": row["q"],
+                "episode": row["episode"].astype(np.int32),
+                "action": row["action"].astype(np.uint8),
+                "explored": row["explored"],
+            }
+            parts.append(take(columns, wanted & step.moved))
+            if len(parts) == _STEPS_PER_JOIN:
+                joined, parts = [*joined, join_blocks(parts)], []
+            if not wanted.any():
+                break
+            if learn:
+                agent.learn_from(step, settings.final_learning_rate)
     teacher.network.check_finite()
     log = join_blocks(joined + parts)
     log = take(log, log["episode"].argsort(kind="stable"))

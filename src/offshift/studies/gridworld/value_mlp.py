@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from offshift.learners.examples import inputs_by_row
 from offshift.learners.fitting import fit_network
 from offshift.learners.losses import squared_error
 from offshift.learners.network_policy import NetworkPolicy
@@ -16,11 +17,11 @@ _UPDATES_PER_DRAW = 32
 def fit_mlp(board: Board, examples: Examples, settings: Mlp, rng: np.random.Generator) -> Predictor:
     states, values = examples
     model = NetworkPolicy.untrained(Features(board, settings.features), 1, settings, rng)
-    tensor = model.network.tensor
+    inputs_of = inputs_by_row(model, states)
     fit_network(
         model.network,
         squared_error,
-        lambda rows: (model.inputs(states.take(rows, axis=0)), tensor(values[rows, None])),
+        lambda rows: (inputs_of(rows), values[rows, None]),
         rows=len(values),
         group=_UPDATES_PER_DRAW,
         settings=settings,
