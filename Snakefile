@@ -26,6 +26,7 @@ include: "rules/ope.smk"
 include: "rules/calibration.smk"
 include: "rules/warm_start.smk"
 include: "rules/compare.smk"
+include: "rules/fine_tuning.smk"
 include: "rules/logs.smk"
 include: "rules/report.smk"
 

@@ -7,7 +7,7 @@ results: results
 # Every study is repeated for each seed.
 seeds: [1, 2, 3]
 # What `all` builds: gridworld, degree, sweep, data_size, ablation, ope, warm_start, calibration,
-# compare and logs.
+# compare, fine_tuning and logs.
 run: [gridworld, ope, warm_start, logs]
 # Snakemake files with rules of your own, which may make the logs, datasets and models named below.
 rules: []
@@ -196,7 +196,8 @@ ablation:  # From the paper's recipe to the default, one change at a time.
 # ---------------------------------------------------------------- Off-policy evaluation
 
 # Worlds, by the names that the sections below use. Add your own here (docs/worlds.md).
-# An entry needs `gamma` and either `gymnasium` or `file`. Only compare takes a sampled world.
+# An entry needs `gamma` and either `gymnasium` or `file`. Only compare and fine_tuning take a
+# sampled world.
 environments:
   frozenlake:
     gymnasium: FrozenLake-v1  # Any id with discrete actions. `module:Id` imports your module first.
@@ -205,7 +206,8 @@ environments:
     max_steps: null           # Where compare cuts episodes off. null: its own limit, or else 1000.
     observation: null         # For MiniGrid: full, the default, or view.
     restarts: false           # true: play starts again after each ending, for ever.
-    target: optimal           # The policy to evaluate: optimal, or file for an npz file's own.
+    target: optimal           # The policy to evaluate: optimal, teacher, teacher@0.5, cql@noisy,
+                              # dqn, a policy's npz file, or file for a model file's own.
   frozenlake_restarting: {gymnasium: FrozenLake-v1, gamma: 0.99, restarts: true}
   frozenlake_still: {gymnasium: FrozenLake-v1, kwargs: {is_slippery: false}, gamma: 0.99}
   frozenlake8: {gymnasium: FrozenLake-v1, kwargs: {map_name: 8x8}, gamma: 0.99}
@@ -214,6 +216,12 @@ environments:
   doorkey: {gymnasium: MiniGrid-DoorKey-5x5-v0, gamma: 0.95}
   lavagap: {gymnasium: MiniGrid-LavaGapS7-v0, gamma: 0.95}
   cartpole: {gymnasium: CartPole-v1, gamma: 0.99}
+  lunarlander: {gymnasium: LunarLander-v3, gamma: 0.99}  # Needs the box2d extra.
+  gridworld4:
+    gymnasium: offshift.worlds.gridworld_env:Gridworld-v0
+    kwargs: {size: 4}
+    gamma: 0.9
+    target: dqn
   sepsis:
     file: data/icu-sepsis/dynamics.npz  # An npz file of arrays, or a CSV, TSV or Parquet table.
     start_states: []                    # Where play starts, equally often, if the file does not say.
@@ -322,6 +330,33 @@ compare:
 estimators: {}
 # estimators:
 #   clipped: {function: "my_module:estimate", arguments: {cap: 10}}
+
+# ---------------------------------------------------------------- The warm start with networks
+
+# Online DQN from what a log gives, with one log and one run of each start for each of `seeds`.
+fine_tuning:
+  envs: [doorkey]
+  targets: [teacher, teacher@0.5]  # Whose play is logged. Named as an environment's `target` is.
+  rows: 20000  # Of a log.
+  epsilon: 0.2  # The chance of a random action in the log.
+  learner: cql  # Any built-in network. Every fit takes compare.training.
+  starts: [fresh, fresh_replay, cloning, fitted_q, fitted_q_replay, learner, learner_replay]
+  dqn:  # As in compare.teacher. hidden, device and gap_widening hold for the fits too.
+    hidden: [128, 64]
+    device: cpu
+    gap_widening: 0
+    games: 16
+    replay: 200000
+    batch: 128
+    updates_per_step: 1
+    target_every: 50
+    duration: 3000  # Updates.
+  checkpoints: 12  # How often the greedy policy is scored.
+  episodes: 50  # Played for each score in a sampled world.
+  # The tuning grid. Each start gets the point at which its own regret is least.
+  learning_rates: [0.0003, 0.001, 0.004]  # Each falls to a tenth.
+  epsilons: [0.1, 0.5]
+  tuning_runs: 2  # For each point, with logs and luck that the reported runs do not share.
 
 # ---------------------------------------------------------------- Your logs
 

@@ -7,7 +7,8 @@ from functools import partial
 
 import numpy as np
 import task as shared
-from task import BOARD, GAMMA, q_win_rate, serve, timed, value_win_rate
+from race import DOORKEY, DOORKEY_GAMMA, doorkey_file
+from task import BOARD, GAMMA, Task, q_win_rate, serve, timed, value_win_rate
 
 import offshift
 from offshift.datasets.dataset import Dataset
@@ -24,11 +25,14 @@ from offshift.studies.gridworld.q_rows import states_of
 from offshift.studies.gridworld.teacher import train_on_board
 from offshift.studies.gridworld.value_mlp import fit_mlp
 from offshift.worlds.gridworld_features import Features
+from offshift.worlds.observers import Measured
 from offshift.worlds.toy_text import gymnasium_mdp
+
+_UNTRAINED = {"updates": 1, "learning_rate": 1e-30}
 
 
 def gridworld(task):
-    """Make the inputs of every work but CartPole's, with the default study's own settings."""
+    """Make the board's and the lake's inputs, with the default study's own settings."""
     made = task.folder / f"results/gridworld/4x4/seed{task.seed}/fast"
     transitions = made / "non_uniform.transitions.parquet"
     targets = made / "uniform/default.preprocessed.parquet"
@@ -98,6 +102,71 @@ def on_cartpole(task, name):
 cartpole_bc, cartpole_fqi, cartpole_bcq, cartpole_cql = (
     partial(on_cartpole, name=name) for name in ("bc", "fqi", "bcq", "cql")
 )
+
+
+def updates(task):
+    """Spell out each update's rows and first weights for the peer."""
+    gridworld(task)
+    cartpole(task)
+    for name, chosen in shared.UPDATES.items():
+        data = _update_data(task, name)
+        model = fit_cql(data, rng=Task(task.folder, task.seed).rng, **chosen | _UNTRAINED)
+        log = data.transitions
+        columns = (
+            model.inputs(log.state),
+            np.eye(data.n_actions)[log.action],
+            log.reward * model.reward_scale,
+            data.gamma * ~log.terminated,
+            model.inputs(log.next_state),
+        )
+        named = dict(zip(shared.UPDATE_COLUMNS, columns, strict=True))
+        network = {"sizes": model.network.sizes, "weights": model.network.weights}
+        np.savez(task.folder / f"{name}.npz", **named, **network)
+
+
+def _update_data(task, name):
+    if name == "update_board":
+        return Dataset(Transitions(**task.arrays("moves")), Features(BOARD, "offsets"), 4, GAMMA)
+    return offshift.load_dataset(task.folder.parent / "cartpole.parquet")
+
+
+def update(task, name):
+    data, chosen, given = _update_data(task, name), shared.UPDATES[name], task.arrays(name)
+    seconds, model = timed(lambda: fit_cql(data, rng=task.rng, gap_widening=0, **chosen))
+    return seconds, shared.agreement(model.network(given["inputs"]), given["actions"])
+
+
+update_board, update_small, update_wide = (partial(update, name=name) for name in shared.UPDATES)
+
+
+def doorkey(task):
+    """The listed task, by which both sides are scored."""
+    offshift.make_world(DOORKEY, DOORKEY_GAMMA, cache=doorkey_file(task))
+
+
+def cartpole_logs(task):
+    """A log of the seed's own, and others on which the peer is tuned."""
+    world = offshift.make_world("CartPole-v1", max_steps=1000)
+    logged, target = (
+        partial(shared.leaning, epsilon=epsilon)
+        for epsilon in (shared.LOGGED_EPSILON, shared.TARGET_EPSILON)
+    )
+    truth = offshift.evaluate(world, target, episodes=20_000).value
+    seeds = {f"tuning{number}": 101 + number for number in range(shared.TUNING_LOGS)}
+    for name, seed in (seeds | {"log": task.seed}).items():
+        data = offshift.collect(world, logged, rows=shared.LOG_ROWS, seed=seed)
+        np.savez(task.folder / f"{name}.npz", truth=truth, **data.transitions.columns())
+
+
+def estimate(task):
+    # Imports are not timed.
+    import offshift.estimators.measured
+
+    log, target = task.arrays("log"), partial(shared.leaning, epsilon=shared.TARGET_EPSILON)
+    truth = log.pop("truth")
+    data = Dataset(Transitions(**log), Measured.unscaled(4), 2, 0.99)
+    seconds, found = timed(lambda: offshift.estimate(data, target))
+    return seconds, abs(found.value - truth)
 
 
 def mlp(task):

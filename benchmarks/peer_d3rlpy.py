@@ -16,24 +16,25 @@ from task import BOARD, GAMMA, q_win_rate, serve, timed
 from offshift.worlds.gridworld_features import Features
 
 
-def _dataset(log, observe):
+def episodes_of(log, observe):
     """An episode that was cut off gets its last state as one more row, so no move is lost."""
     episodes = []
     for rows in np.split(np.arange(len(log["state"])), np.flatnonzero(log["step"] == 0)[1:]):
         ended, states = bool(log["terminated"][rows[-1]]), log["state"][rows]
         if not ended:
-            states, rows = np.append(states, log["next_state"][rows[-1]]), np.append(rows, rows[-1])
+            states = np.concatenate([states, log["next_state"][rows[-1:]]])
+            rows = np.append(rows, rows[-1])
         actions, paid = log["action"][rows, None].astype(int), log["reward"][rows, None]
         episodes.append(Episode(observe(states), actions, paid.astype(np.float32), ended))
     return create_infinite_replay_buffer(episodes)
 
 
-def _optimiser(updates, final_rate=0, weight_decay=0):
+def falling_adamw(updates, final_rate=0, weight_decay=0):
     schedule = CosineAnnealingLRFactory(T_max=updates, eta_min=final_rate)
     return AdamWFactory(weight_decay=weight_decay, lr_scheduler_factory=schedule)
 
 
-def _train(algorithm, dataset, updates):
+def train(algorithm, dataset, updates):
     """Its bare update loop, without the logging of `fit`."""
     algorithm.build_with_dataset(dataset)
 
@@ -55,7 +56,7 @@ def offline(task, name):
     algorithm = config(
         batch_size=chosen["batch"],
         learning_rate=chosen["learning_rate"],
-        optim_factory=_optimiser(
+        optim_factory=falling_adamw(
             chosen["updates"], chosen["final_learning_rate"], chosen["weight_decay"]
         ),
         encoder_factory=VectorEncoderFactory(chosen["hidden"]),
@@ -66,8 +67,8 @@ def offline(task, name):
     def observe(states):
         return features.observations(states)
 
-    dataset = _dataset(task.arrays("moves"), lambda codes: observe(BOARD.decode(codes)))
-    seconds = _train(algorithm, dataset, chosen["updates"])
+    dataset = episodes_of(task.arrays("moves"), lambda codes: observe(BOARD.decode(codes)))
+    seconds = train(algorithm, dataset, chosen["updates"])
     return seconds, q_win_rate(lambda states: np.eye(4)[algorithm.predict(observe(states))])
 
 
@@ -84,7 +85,7 @@ def on_cartpole(task, config):
     algorithm = config(
         batch_size=chosen["batch"],
         learning_rate=chosen["learning_rate"],
-        optim_factory=_optimiser(chosen["updates"], chosen["final_learning_rate"]),
+        optim_factory=falling_adamw(chosen["updates"], chosen["final_learning_rate"]),
         encoder_factory=VectorEncoderFactory(chosen["hidden"]),
         observation_scaler=StandardObservationScaler(),
         **{} if is_cloning else {"target_update_interval": chosen["target_every"]},
@@ -92,7 +93,7 @@ def on_cartpole(task, config):
     algorithm.observation_scaler.fit_with_transition_picker(
         dataset.episodes, dataset.transition_picker
     )
-    return _train(algorithm, dataset, chosen["updates"]), shared.cartpole_steps(algorithm.predict)
+    return train(algorithm, dataset, chosen["updates"]), shared.cartpole_steps(algorithm.predict)
 
 
 cartpole_bc = partial(on_cartpole, config=d3rlpy.algos.DiscreteBCConfig)

@@ -1,4 +1,4 @@
-"""scikit-learn's MLP as the paper uses it, and plain loops over a Gymnasium environment."""
+"""scikit-learn's MLP, and plain loops over a Gymnasium environment."""
 
 import random
 
@@ -6,14 +6,31 @@ import gymnasium
 import numpy as np
 import task as shared
 from sklearn.neural_network import MLPRegressor
-from task import lake_value, serve, timed, value_win_rate
+from task import BOARD, lake_value, serve, timed, value_win_rate
+
+from offshift.worlds.gridworld_features import Features
 
 
 def mlp(task):
-    states, values = (column.astype(float) for column in task.arrays("uniform").values())
-    model = MLPRegressor(hidden_layer_sizes=(200, 120), max_iter=300, random_state=task.seed)
-    seconds, _ = timed(lambda: model.fit(states, values))
-    return seconds, value_win_rate(model.predict)
+    """Our features, layers, batch and updates. It has no schedule, so the rate falls by epochs."""
+    chosen, (states, values) = task.settings("mlp"), task.arrays("uniform").values()
+    observe = Features(BOARD, chosen["features"]).observations
+    epochs = round(chosen["updates"] * chosen["batch"] / len(values))
+    layers = {"hidden_layer_sizes": chosen["hidden"], "batch_size": chosen["batch"], "alpha": 0}
+    model, inputs = (
+        MLPRegressor(**layers, random_state=np.random.RandomState(task.seed)),
+        observe(states),
+    )
+    rates = np.linspace(chosen["learning_rate"], chosen["final_learning_rate"], epochs)
+    model.set_params(learning_rate_init=rates[0])
+
+    def fit():
+        for rate in rates[1:].tolist():
+            model.partial_fit(inputs, values)
+            model._optimizer.learning_rate_init = rate
+        model.partial_fit(inputs, values)
+
+    return timed(fit)[0], value_win_rate(lambda states: model.predict(observe(states)))
 
 
 def _lake(task):

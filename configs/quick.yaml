@@ -1,6 +1,6 @@
 # Every rule at toy size, in about a minute. Its figures show that things run, and no more.
 seeds: [1]
-run: [gridworld, degree, ope, warm_start, calibration, compare, logs]
+run: [gridworld, degree, ope, warm_start, calibration, compare, fine_tuning, logs]
 
 gridworld:
   sizes: [4]
@@ -52,6 +52,16 @@ compare:
   rows: 2000
   teacher: {duration: 400, hidden: [32]}
   training: {updates: 200, hidden: [32]}
+
+fine_tuning:
+  envs: [frozenlake]
+  targets: [bcq@noisy]
+  rows: 1000
+  starts: [fresh, fitted_q_replay, learner]
+  dqn: {duration: 100, hidden: [32]}
+  checkpoints: 3
+  learning_rates: [0.001]
+  tuning_runs: 1
 
 logs:
   - name: trials

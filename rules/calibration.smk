@@ -4,7 +4,7 @@ RESULTS["calibration"] = [f"{OUT}/tables/calibration.csv", f"{OUT}/figures/calib
 use rule step as calibrate with:
     """Error and coverage for one size of log and one behaviour."""
     input:
-        world=f"{OUT}/worlds/{{env}}.npz",
+        world=tabular.task,
     output:
         rows=f"{OUT}/coverage/{{env}}/episodes{{episodes}}-alpha{{alpha}}.json",
     wildcard_constraints:

@@ -3,11 +3,10 @@ from offshift.workflow.compare import ComparePlan
 # A job fills a folder, since only a run can tell which datasets a world has. Snakemake would judge
 # a folder by its time, so it is `ancient`, and the JSON file beside it passes reruns on.
 comparing = ComparePlan(study, OUT)
-RUN, WORLD = comparing.folder, f"{OUT}/worlds/{{env}}.npz"
+RUN = comparing.folder
 
 
 wildcard_constraints:
-    env=NAME_PATTERN,
     estimator=NAME_PATTERN,
 
 

@@ -8,7 +8,7 @@ if study.ope.error_datasets:
 use rule step as make_logs with:
     """Log the behaviour policy and the target itself."""
     input:
-        world=f"{OUT}/worlds/{{env}}.npz",
+        world=tabular.task,
     output:
         behavior=f"{OUT}/ope/{{env}}/seed{{seed}}/behavior.parquet",
         target=f"{OUT}/ope/{{env}}/seed{{seed}}/target.parquet",
@@ -24,7 +24,7 @@ use rule step as make_logs with:
 use rule step as estimate_values with:
     """Closed-form DICE and the baselines, beside the target log's own average."""
     input:
-        world=f"{OUT}/worlds/{{env}}.npz",
+        world=tabular.task,
         behavior=f"{OUT}/ope/{{env}}/seed{{seed}}/behavior.parquet",
         target=f"{OUT}/ope/{{env}}/seed{{seed}}/target.parquet",
     output:
@@ -41,7 +41,7 @@ use rule step as estimate_values with:
 use rule step as train_neural_dice with:
     """One variant of the Lagrangian, with its convergence curve."""
     input:
-        world=f"{OUT}/worlds/{{env}}.npz",
+        world=tabular.task,
         behavior=f"{OUT}/ope/{{env}}/seed{{seed}}/behavior.parquet",
     output:
         rows=f"{OUT}/ope/{{env}}/seed{{seed}}/neural/{{variant}}.json",
@@ -58,7 +58,7 @@ use rule step as train_neural_dice with:
 use rule step as measure_error with:
     """Each estimator's error over many logs of the same kind."""
     input:
-        world=f"{OUT}/worlds/{{env}}.npz",
+        world=tabular.task,
     output:
         rows=f"{OUT}/ope/{{env}}/error.json",
     group:

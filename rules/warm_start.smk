@@ -1,5 +1,4 @@
 warm = study.warm_start
-tables_fit = partial(checks.check_warm_start, tabular)
 RESULTS["warm_start"] = [f"{OUT}/tables/warm_start.csv", f"{OUT}/figures/warm_start.png"]
 RESULTS["warm_start"] += [
     f"{OUT}/tables/warm_start_sweep.csv",
@@ -10,19 +9,20 @@ RESULTS["warm_start"] += [
 use rule step as make_starts with:
     """Starting Q tables, from one set of logs for tuning and another for the reported runs."""
     input:
-        world=f"{OUT}/worlds/{{env}}.npz",
+        world=tabular.task,
         online=tabular.online_world,
     output:
         starts=f"{OUT}/online/{{env}}/{{scenario}}/starts.npz",
     group:
         "warm_start"
     resources:
-        mem_mb=need(1500),
+        mem_mb=need(3000),
         runtime=need(10),
     params:
         job=job(
             "make_starts",
             tabular.scenario,
+            check=partial(checks.check_warm_start, tabular),
             gamma=warm.q_learning.gamma,
             **warm.model_dump(include={"tuning_runs", "datasets", "seed"}),
         ),
@@ -43,7 +43,6 @@ use rule step as tune_q_learning with:
     params:
         job=job(
             "tune_q_learning",
-            check=tables_fit,
             **warm.model_dump(include={"q_learning", "learning_rates", "epsilons", "seed"}),
         ),
 
@@ -64,7 +63,6 @@ use rule step as run_q_learning with:
     params:
         job=job(
             "run_q_learning",
-            check=tables_fit,
             **warm.model_dump(include={"q_learning", "runs", "seed", "learn_in"}),
         ),
 

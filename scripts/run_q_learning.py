@@ -14,14 +14,14 @@ def main(job: Job) -> None:
     del starts["tuning"]
     tables = starts.pop("reported")
     datasets = tables.shape[1]
-    each_run = tables.repeat(job.settings["runs"] // datasets, axis=1)
 
     curves = learn(
         load_task(job.input.online).mdp,
-        dict(zip(starts["inits"].tolist(), each_run, strict=True)),
+        dict(zip(starts["inits"].tolist(), tables, strict=True)),
         points,
         settings,
         generator(job.settings["seed"], "run_q_learning"),
+        job.settings["runs"],
     )
 
     env, learn_in = job.wildcards.env, job.settings["learn_in"]

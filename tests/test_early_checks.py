@@ -18,7 +18,7 @@ ABSENT = "cuda:99" if torch.backends.mps.is_available() else "mps"
         ("ope", "environments={frozenlake: {gymnasium: Lake-v9}}", "cannot make Lake-v9"),
         ("ope", "environments={frozenlake: {kwargs: {slipery: false}}}", "slipery"),
         ("ope", "environments={frozenlake: {kwargs: {map_name: null}}}", "a different world"),
-        ("warm_start", "warm_start={runs: 9000000}", "Use fewer runs"),
+        ("warm_start", "warm_start={tuning_runs: 9000000}", "Use fewer datasets"),
         ("gridworld", "models={tree: {estimator: sklearn.tree.Oak}}", "models.tree: sklearn.tree"),
         ("gridworld", f"models={{mlp: {{device: '{ABSENT}'}}}}", ABSENT),
     ],

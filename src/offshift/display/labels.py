@@ -13,6 +13,8 @@ _PLAIN = {
     "doorkey": "DoorKey",
     "lavagap": "LavaGap",
     "cartpole": "CartPole",
+    "lunarlander": "LunarLander",
+    "gridworld4": "the 4×4 Gridworld",
     "sepsis": "ICU-Sepsis",
     "minigrid": "MiniGrid",
     # Datasets, targets and value models
@@ -50,6 +52,13 @@ _PLAIN = {
     "zeta": "correction ratios",
     "zeta_shuffled": "shuffled ratios",
     "published_shuffled": "shuffled published",
+    # Starting networks
+    "fresh": "a fresh network",
+    "fresh_replay": "a fresh network with the log",
+    "fitted_q": "the target's Q",
+    "fitted_q_replay": "the target's Q with the log",
+    "learner": "the learner's Q",
+    "learner_replay": "the learner's Q with the log",
 }
 
 

@@ -14,6 +14,7 @@ from offshift.learners.network import Inputs
 from offshift.learners.network_policy import NetworkPolicy
 from offshift.mdp.model import Indices
 from offshift.worlds.observers import Numbered, States
+from offshift.worlds.policy import Policy
 
 # From the outputs in some states to those states' values, (rows, 1).
 ValueOf = Callable[[Singles], Singles]
@@ -36,9 +37,14 @@ class Examples(NamedTuple):
     targets: Callable[[ValueOf], Singles]
 
 
-def examples_of(data: Dataset, model: NetworkPolicy) -> Callable[[Indices], Examples]:
-    """From a table of states, a row stands for all the rows of its state."""
-    return (_pooled if isinstance(data.observer, Numbered) else _single)(data, model)
+def examples_of(
+    data: Dataset, model: NetworkPolicy, target: Policy | None = None
+) -> Callable[[Indices], Examples]:
+    """From a table of states, a row stands for all the rows of its state.
+
+    With a `target`, the outputs that `targets` takes values from come weighted by its chances.
+    """
+    return (_pooled if isinstance(data.observer, Numbered) else _single)(data, model, target)
 
 
 def inputs_by_row(model: NetworkPolicy, states: States) -> Callable[[Indices], Inputs]:
@@ -48,8 +54,11 @@ def inputs_by_row(model: NetworkPolicy, states: States) -> Callable[[Indices], I
     return partial(model.inputs(states).take, axis=0)
 
 
-def _single(data: Dataset, model: NetworkPolicy) -> Callable[[Indices], Examples]:
+def _single(
+    data: Dataset, model: NetworkPolicy, target: Policy | None
+) -> Callable[[Indices], Examples]:
     log, network = data.transitions, model.network
+    chances = target.at(log.next_state).astype(np.float32) if target else None
     one_hot = np.eye(data.n_actions, dtype=np.float32)
     inputs_of, next_inputs_of = (
         inputs_by_row(model, log.state),
@@ -58,7 +67,8 @@ def _single(data: Dataset, model: NetworkPolicy) -> Callable[[Indices], Examples
 
     def examples(rows: Indices) -> Examples:
         def targets(value_of: ValueOf) -> Singles:
-            ahead = value_of(network(next_inputs_of(rows)))
+            outputs = network(next_inputs_of(rows))
+            ahead = value_of(outputs if chances is None else outputs * chances.take(rows, axis=0))
             rewards = (log.reward[rows, None] * model.reward_scale).astype(np.float32)
             discounts = np.float32(data.gamma) * ~log.terminated[rows, None]
             return td_targets(ahead, rewards, discounts)
@@ -70,10 +80,13 @@ def _single(data: Dataset, model: NetworkPolicy) -> Callable[[Indices], Examples
     return examples
 
 
-def _pooled(data: Dataset, model: NetworkPolicy) -> Callable[[Indices], Examples]:
+def _pooled(
+    data: Dataset, model: NetworkPolicy, target: Policy | None
+) -> Callable[[Indices], Examples]:
     (log, states, _), network = data.counted(), model.network
     counted = count_log(log, (len(states), data.n_actions), start=np.zeros(len(states)))
     inputs, shares = model.inputs(states), counted.behavior.astype(np.float32)
+    chances = target.at(states).astype(np.float32) if target else np.float32(1)
 
     def examples(rows: Indices) -> Examples:
         chosen, outputs = log.state[rows], network(inputs)
@@ -82,7 +95,7 @@ def _pooled(data: Dataset, model: NetworkPolicy) -> Callable[[Indices], Examples
             return table.take(chosen, axis=0)
 
         def targets(value_of: ValueOf) -> Singles:
-            values = np.append(value_of(outputs), 0) / model.reward_scale
+            values = np.append(value_of(outputs * chances), 0) / model.reward_scale
             backed_up = counted.mdp.backup(values, data.gamma) * model.reward_scale
             return of_chosen(backed_up.astype(np.float32))
 

@@ -19,9 +19,12 @@ from offshift.mdp.model import Indices
 from offshift.settings.base import validated
 from offshift.settings.networks import LossWeights, Offline
 from offshift.worlds.observers import scaled_to
+from offshift.worlds.policy import Policy
 
 # IQL's authors cap the weights here.
 LARGEST_WEIGHT = 100
+# Fitted Q evaluation looks this many times 1 / (1 − γ) steps ahead, if its iterations are not tiny.
+HORIZONS, FEWEST_UPDATES = 8, 4
 
 
 def fit_bc(data: Dataset, *, rng: Generator, **training: Any) -> NetworkPolicy:
@@ -117,6 +120,19 @@ def fit_iql(
     return fit.run(loss, columns)
 
 
+def fit_target_q(
+    data: Dataset, target: Policy, *, rng: Generator, **training: Any
+) -> NetworkPolicy:
+    """Fitted Q evaluation (Le et al., 2019): the Q of `target`, from which DQN can go on.
+
+    Each iteration looks one step further ahead, so there are as many as the discount needs.
+    """
+    updates = validated(Offline, training, "The learner's arguments").updates
+    often = max(int(updates * (1 - data.gamma) / HORIZONS), FEWEST_UPDATES)
+    fit = _Fit(data, training | {"gap_widening": 0, "target_every": often}, rng)
+    return fit.run(td_error, lambda some: (some.targets(lambda q: q.sum(1)[:, None]),), target)
+
+
 class _Fit:
     """A new network for a dataset."""
 
@@ -144,9 +160,14 @@ class _Fit:
         targets = some.targets(model.best_score)
         return model.widen(targets, some.outputs()) if model.gap_widening else targets
 
-    def run(self, loss: Loss, columns: Callable[[Examples], Sequence[Singles]]) -> NetworkPolicy:
+    def run(
+        self,
+        loss: Loss,
+        columns: Callable[[Examples], Sequence[Singles]],
+        target: Policy | None = None,
+    ) -> NetworkPolicy:
         """The loss takes the outputs, the shares and then `columns`."""
-        examples = examples_of(self._data, self._model)
+        examples = examples_of(self._data, self._model, target)
 
         def batch(rows: Indices) -> Sequence[Singles]:
             some = examples(rows)

@@ -1,21 +1,24 @@
-"""Tabular Q-learning (Watkins and Dayan, 1992), with every run advancing together."""
+"""Tabular Q-learning (Watkins and Dayan, 1992), with many runs advancing together."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from copy import deepcopy
 from dataclasses import dataclass
 from math import exp
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from offshift.mdp.exact import policy_values
-from offshift.mdp.model import Flags, Floats, TabularMDP
+from offshift.mdp.model import Flags, Floats, Indices, TabularMDP
 from offshift.mdp.sampling import Simulator
 from offshift.progress import with_progress
 from offshift.settings.warm_start import QLearning
 
 # Random numbers are drawn for this many steps at once.
-BLOCK = 50
+DRAWN_STEPS = 50
+# The Q values of the runs that advance together: under 1 GB, with the copies that scoring makes.
+BLOCK_ENTRIES = 20_000_000
 
 
 @dataclass(frozen=True)
@@ -34,27 +37,41 @@ class Curves:
 
 def q_learning(
     mdp: TabularMDP,
-    tables: Floats,
+    tables: Sequence[Floats],
     learning_rates: Floats,
     epsilons: Floats,
     settings: QLearning,
     rng: np.random.Generator,
+    runs: int | None = None,
 ) -> Curves:
     """Learn online, ε-greedily, from each starting table.
 
     Run i of every group draws the same random numbers. Groups are thus compared on equal luck,
-    and a group's result does not depend on which others run beside it.
+    and a group's result does not depend on which others run beside it, or on the blocks.
 
     Args:
         mdp: An episodic model in which every pair has an outcome.
-        tables: Starting Q tables, (groups, runs, states, actions).
+        tables: Each group's starting Q tables, (tables, states, actions).
         learning_rates: One for each group.
         epsilons: One for each group. With `epsilon_decay`, the floor that ε falls to from 1.
         settings: What the groups share.
         rng: Source of all chance.
+        runs: Of each group, spread evenly over its tables. By default, one for each.
     """
-    groups, runs = tables.shape[:2]
-    agents = _Agents(mdp, tables, learning_rates.repeat(runs), epsilons.repeat(runs), settings, rng)
+    runs = runs or len(tables[0])
+    agents, per_block = len(tables) * runs, max(BLOCK_ENTRIES // tables[0][0].size, 1)
+    blocks = []
+    for block in np.array_split(np.arange(agents), -(-agents // per_block)):
+        group, run = np.divmod(block, runs)
+        starts = [tables[g][r * len(tables[g]) // runs] for g, r in zip(group, run, strict=True)]
+        rates = learning_rates[group], epsilons[group]
+        luck = _Luck(deepcopy(rng), runs, run)
+        blocks.append(_curves(mdp, _Agents(mdp, starts, *rates, settings, luck), settings))
+    joined = (np.concatenate(parts) for parts in zip(*blocks, strict=True))
+    return Curves(*(curve.reshape(len(tables), runs, -1) for curve in joined))
+
+
+def _curves(mdp: TabularMDP, agents: "_Agents", settings: QLearning) -> tuple[Floats, Floats]:
     greedy = agents.greedy_actions()
     values, rewards = [_greedy_values(mdp, greedy, settings.gamma)], []
     for _ in with_progress(range(settings.checkpoints), "Q-learning"):
@@ -65,7 +82,7 @@ def q_learning(
         if changed.any():
             values[-1][changed] = _greedy_values(mdp, greedy[changed], settings.gamma)
         rewards.append(agents.earned / agents.steps)
-    return Curves(*(np.stack(curve, -1).reshape(groups, runs, -1) for curve in (values, rewards)))
+    return np.stack(values, -1), np.stack(rewards, -1)
 
 
 def regret(value: Floats, optimum: float) -> Floats:
@@ -78,25 +95,32 @@ def _greedy_values(mdp: TabularMDP, greedy: Flags, gamma: float) -> Floats:
     return policy_values(mdp, greedy / greedy.sum(axis=-1, keepdims=True), gamma)
 
 
+class _Luck(NamedTuple):
+    """Numbers are drawn for all `runs`, and each agent takes those of its `run`."""
+
+    rng: np.random.Generator
+    runs: int
+    run: Indices
+
+
 class _Agents:
     """Q is stored as (actions, agents × states): NumPy reduces fastest over the first axis."""
 
     def __init__(
         self,
         mdp: TabularMDP,
-        tables: Floats,
+        tables: Sequence[Floats],
         learning_rate: Floats,
         epsilon: Floats,
         settings: QLearning,
-        rng: np.random.Generator,
+        luck: _Luck,
     ) -> None:
-        self._mdp, self._settings, self._rng = mdp, settings, rng
-        self._groups, self._runs = len(tables), len(tables[0])
+        self._mdp, self._settings, self._luck = mdp, settings, luck
         self._simulator = Simulator(mdp)
-        self._q = np.array(tables.reshape(-1, mdp.n_actions).T, dtype=np.float64, order="C")
+        self._q = np.array(np.concatenate(tables).T, dtype=np.float64, order="C")
         self._learning_rate, self._floor = learning_rate, epsilon
         self._epsilon = np.ones_like(epsilon) if settings.epsilon_decay else epsilon
-        self._state = np.tile(self._simulator.starts(rng.random(self._runs)), self._groups)
+        self._state = self._simulator.starts(luck.rng.random(luck.runs))[luck.run]
         self._deadline = np.full(len(epsilon), settings.episode_steps)
         self._action_bits = mdp.n_actions.bit_length()
         self.earned = np.zeros(len(epsilon))
@@ -141,16 +165,16 @@ class _Agents:
         self._state = state
 
     def _chance(self, steps: int) -> Iterator[tuple[NDArray[Any], ...]]:
-        """Each step's random numbers, repeated for every group.
+        """Each step's random numbers, for every agent.
 
         An action's priority settles ties, and carries the action's number in its lowest bits.
         """
-        rng, n_actions = self._rng, self._mdp.n_actions
+        (rng, runs, run), n_actions = self._luck, self._mdp.n_actions
         actions = np.arange(n_actions, dtype=np.int32)[:, None]
-        for done in range(0, steps, BLOCK):
-            shape = min(BLOCK, steps - done), self._runs
+        for done in range(0, steps, DRAWN_STEPS):
+            shape = min(DRAWN_STEPS, steps - done), runs
             rank = rng.integers(
-                1, 2 ** (31 - self._action_bits), (shape[0], n_actions, self._runs), np.int32
+                1, 2 ** (31 - self._action_bits), (shape[0], n_actions, runs), np.int32
             )
             if self._settings.ties == "first":
                 rank[:] = n_actions - actions
@@ -161,4 +185,4 @@ class _Agents:
                 self._simulator.starts(rng.random(shape)),
                 rank << self._action_bits | actions,
             )
-            yield from zip(*(np.tile(draw, self._groups) for draw in draws), strict=True)
+            yield from zip(*(draw.take(run, axis=-1) for draw in draws), strict=True)

@@ -1,5 +1,6 @@
 """Train the online policy that datasets are collected from."""
 
+from collections.abc import Iterator, Sequence
 from itertools import islice
 
 import numpy as np
@@ -20,25 +21,34 @@ STAGES = (np.arange(1, 41) / 40) ** 2
 _FIRST_LOOK = 100
 
 
-def train_teacher(world: World, settings: Online, rng: np.random.Generator) -> NetworkPolicy:
-    """Run DQN, and return its best stage, with them all as its `history`. Ties go to the later."""
-    settings = settings.model_copy(update={"games": min(settings.games, world.most_games)})
+def new_model(world: World, settings: Online, rng: np.random.Generator) -> NetworkPolicy:
+    """An untrained network, with the scales of the observations and rewards of random play."""
     random = RandomPolicy(world.observer, world.n_actions)
-    steps = play(world.games(settings.games, rng), playing(random, rng))
+    steps = play(world.games(min(settings.games, world.most_games), rng), playing(random, rng))
     seen = join_blocks(step.columns for step in islice(steps, _FIRST_LOOK))
     observer = scaled_to(world.observer, seen["state"])
     model = NetworkPolicy.untrained(observer, world.n_actions, settings, rng)
     model.reward_scale, model.gap_widening = reward_scale(seen["reward"]), settings.gap_widening
+    return model
 
-    practice = (
-        world.starting_anywhere(settings.exploring_starts)
-        if isinstance(world, TableWorld)
-        else world
-    )
-    stages = [model.q_network() for _ in train_dqn(practice, model, settings, rng, STAGES.tolist())]
+
+def teacher_stages(
+    world: World, settings: Online, rng: np.random.Generator, checkpoints: Sequence[float]
+) -> Iterator[NetworkPolicy]:
+    """Run DQN, and yield its greedy policy as progress passes each checkpoint."""
+    settings = settings.model_copy(update={"games": min(settings.games, world.most_games)})
+    model = new_model(world, settings, rng)
+    if isinstance(world, TableWorld):
+        world = world.starting_anywhere(settings.exploring_starts)
+    return (model.q_network() for _ in train_dqn(world, model, settings, rng, checkpoints))
+
+
+def train_teacher(world: World, settings: Online, rng: np.random.Generator) -> NetworkPolicy:
+    """DQN's best stage, with them all as its `history`. Ties go to the later."""
+    stages = list(teacher_stages(world, settings, rng, STAGES.tolist()))
     # Every stage meets the same starts.
     seed = int(rng.integers(2**31))
-    policies: list[Policy] = [random, *stages]
+    policies: list[Policy] = [RandomPolicy(world.observer, world.n_actions), *stages]
     floor, *values = (quick_value(world, p, np.random.default_rng(seed)) for p in policies)
     best = len(values) - 1 - int(np.argmax(values[::-1]))
     teacher = stages[best].q_network()

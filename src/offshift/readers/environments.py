@@ -9,13 +9,13 @@ from pydantic_core import to_jsonable_python
 
 from offshift.errors import InputError
 from offshift.files import STAMP_KEY, load_arrays, save_arrays
-from offshift.mdp.exact import policy_value
 from offshift.settings.ope import Environment
-from offshift.worlds.evaluation_task import EvaluationTask, one_table
+from offshift.worlds.evaluation_task import EvaluationTask, one_model, task_in
 from offshift.worlds.mdp_arrays import npz_mdp, npz_policy
 from offshift.worlds.observers import Numbered
+from offshift.worlds.policy import TablePolicy
 from offshift.worlds.table_world import TableWorld
-from offshift.worlds.world import DEFAULT_MAX_STEPS, Source, World
+from offshift.worlds.world import DEFAULT_MAX_STEPS, Listed, Source, World
 from offshift.worlds.world_file import load_world, world_arrays
 
 
@@ -70,11 +70,12 @@ def is_world_file(path: str | Path) -> bool:
 
 def evaluation_task(environment: Environment, world: World | None = None) -> EvaluationTask:
     """Choose the target and value it. An optimal one is that of one episode, as in the thesis."""
-    table = one_table(world or read_world(environment))
-    mdp, gamma = replace(table.mdp, restarts=environment.restarts), environment.gamma
-    given = environment.target == "file"
-    target = npz_policy(str(environment.file), mdp) if given else table.solve().table
-    try:
-        return EvaluationTask(mdp, target, gamma, policy_value(mdp, target, gamma))
-    except InputError as error:
-        raise InputError(f"{table.source.name}: {error}") from error
+    world = world or read_world(environment)
+    mdp = one_model(world)
+    assert isinstance(world, Listed)
+    if environment.target == "file":
+        table = npz_policy(str(environment.file), mdp)
+        target = TablePolicy(world.observer, world.n_actions, table)
+    else:
+        target = world.solve()
+    return task_in(world, target, restarts=environment.restarts)

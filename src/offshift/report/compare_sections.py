@@ -7,7 +7,7 @@ import pandas as pd
 from offshift.display.labels import listed, plain
 from offshift.display.spread import mean_and_sd
 from offshift.display.tables import MISSING, Table
-from offshift.report.section import Results, Section, means_table
+from offshift.report.section import Results, Section, means_table, with_interval
 from offshift.studies.compare.summaries import learned
 
 # A teacher below this normalised score is no expert.
@@ -123,7 +123,7 @@ def _interquartile_means(summary: pd.DataFrame) -> Table:
     summary = summary.assign(dataset=summary["dataset"].fillna("all datasets"))
     learners = list(summary["learner"].unique())
     cells = {
-        (r.dataset, r.learner): _with_interval(r.iqm, r.low, r.high) for r in summary.itertuples()
+        (r.dataset, r.learner): with_interval(r.iqm, r.low, r.high) for r in summary.itertuples()
     }
     return Table(
         "Interquartile means",
@@ -144,7 +144,7 @@ def _differences(gaps: pd.DataFrame, compared: str) -> Table:
         "seeds. compare_differences.csv has them for each world, dataset and learner.",
         ["First", "Second", "First minus second"],
         [
-            [row.first, row.second, _with_interval(row.mean, row.low, row.high)]
+            [row.first, row.second, with_interval(row.mean, row.low, row.high)]
             for row in _pooled(gaps, compared).itertuples()
         ],
         labels=2,
@@ -204,11 +204,7 @@ def _pooled(gaps: pd.DataFrame, compared: str) -> pd.DataFrame:
 def _gap(gaps: pd.DataFrame, compared: str, first: str, second: str) -> str | None:
     for row in _pooled(gaps, compared).itertuples():
         if (row.first, row.second) == (first, second):
-            return _with_interval(row.mean, row.low, row.high)
+            return with_interval(row.mean, row.low, row.high)
         if (row.second, row.first) == (first, second):
-            return _with_interval(-row.mean, -row.high, -row.low)
+            return with_interval(-row.mean, -row.high, -row.low)
     return None
-
-
-def _with_interval(value: float, low: float, high: float) -> str:
-    return f"{value:z.2f}" + ("" if pd.isna(low) else f" ({low:z.2f} to {high:z.2f})")

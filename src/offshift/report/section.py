@@ -79,3 +79,7 @@ def rows_table(
 
 def number(value: float, style: str = ".3g") -> str:
     return MISSING if pd.isna(value) else format(value, style)
+
+
+def with_interval(value: float, low: float, high: float) -> str:
+    return f"{value:z.2f}" + ("" if pd.isna(low) else f" ({low:z.2f} to {high:z.2f})")

@@ -8,6 +8,7 @@ from offshift.display.labels import plain
 from offshift.display.tables import read_results
 from offshift.files import read_json
 from offshift.report.compare_sections import compare_sections
+from offshift.report.fine_tuning_sections import fine_tuning_sections
 from offshift.report.gridworld_sections import gridworld_sections
 from offshift.report.ope_sections import ope_sections
 from offshift.report.section import Results, Section
@@ -15,7 +16,14 @@ from offshift.report.side_sections import side_sections
 from offshift.report.warm_start_sections import warm_start_sections
 from offshift.studies.gridworld.paper_tables import failed_fits
 
-_WRITERS = (gridworld_sections, side_sections, ope_sections, warm_start_sections, compare_sections)
+_WRITERS = (
+    gridworld_sections,
+    side_sections,
+    ope_sections,
+    warm_start_sections,
+    fine_tuning_sections,
+    compare_sections,
+)
 
 
 class Report(NamedTuple):

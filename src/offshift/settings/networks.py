@@ -12,12 +12,14 @@ Discount = Annotated[Fraction, Field(gt=0, lt=1)]
 Moves = Annotated[Count, Field(le=10_000)]
 Games = Annotated[Count, Field(le=100_000)]
 Widening = Annotated[Fraction, Field(lt=1)]
+Layers = list[Annotated[Count, Field(le=10_000)]]
+Device = Annotated[str, Field(pattern=r"^(cpu|mps|cuda(:\d+)?)$")]
 Weight = Annotated[float, Field(ge=0)]
 
 
 class Training(Settings):
-    hidden: list[Annotated[Count, Field(le=10_000)]] = Field(default_factory=lambda: [128, 64])
-    device: Annotated[str, Field(pattern=r"^(cpu|mps|cuda(:\d+)?)$")] = "cpu"
+    hidden: Layers = Field(default_factory=lambda: [128, 64])
+    device: Device = "cpu"
     batch: Annotated[Count, Field(le=100_000)] = 256
     learning_rate: Positive = 0.005
     final_learning_rate: Positive = 0.00005

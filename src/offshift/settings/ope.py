@@ -16,6 +16,8 @@ from offshift.settings.base import (
     Whole,
 )
 from offshift.settings.datasets import MOST_ROWS
+from offshift.settings.targets import Target
+from offshift.worlds.gridworld_ids import ENV_IDS
 
 Baseline = Literal["behavior_average", "per_decision_is", "weighted_is", "doubly_robust"]
 Variant = Literal["dualdice", "gendice", "bestdice"]
@@ -34,7 +36,7 @@ class Environment(Settings):
     max_steps: Annotated[Count, Field(le=100_000)] | None = None
     observation: Literal["full", "view", "offsets", "planes", "cells"] | None = None
     restarts: bool = False
-    target: Literal["optimal", "file"] = "optimal"
+    target: Target = "optimal"
 
     @model_validator(mode="after")
     def _fits_together(self) -> Self:
@@ -49,6 +51,15 @@ class Environment(Settings):
         if self.restarts and self.gamma == 1:
             raise ValueError("play that restarts never ends, so gamma must be below 1")
         return self
+
+    @property
+    def is_gridworld(self) -> bool:
+        return self.gymnasium in ENV_IDS.values()
+
+    @property
+    def holds_its_target(self) -> bool:
+        """Whether the job that builds the world also chooses the target."""
+        return self.target in ("optimal", "file") and not self.is_gridworld
 
     @property
     def is_npz(self) -> bool:

@@ -1,6 +1,7 @@
 """The whole config, checked before any job starts."""
 
 from collections.abc import Mapping
+from itertools import product
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, FilePath, model_validator
@@ -9,10 +10,12 @@ from offshift.errors import naming
 from offshift.settings.base import Distinct, Name, Whole, validated
 from offshift.settings.compare import REFERENCES, Compare
 from offshift.settings.datasets import Collection
+from offshift.settings.fine_tuning import FineTuning
 from offshift.settings.gridworld_study import GridworldStudy
 from offshift.settings.logs import Logs
-from offshift.settings.methods import ESTIMATORS, LEARNERS, Method, place_of
+from offshift.settings.methods import ESTIMATORS, LEARNERS, Method, place_of, trains_network
 from offshift.settings.ope import Calibration, Environment, Ope, Rollouts, check_environment_names
+from offshift.settings.targets import is_policy_file
 from offshift.settings.warm_start import WarmStart
 
 
@@ -30,6 +33,7 @@ class Study(GridworldStudy):
             "warm_start",
             "calibration",
             "compare",
+            "fine_tuning",
             "logs",
         ]
     ]
@@ -42,6 +46,7 @@ class Study(GridworldStudy):
     calibration: Calibration
     estimators: dict[Name, Method]
     compare: Compare
+    fine_tuning: FineTuning
 
     @property
     def all_estimators(self) -> dict[str, Method]:
@@ -54,6 +59,31 @@ class Study(GridworldStudy):
         check_environment_names(self.environments, "calibration.envs", self.calibration.envs)
         self.warm_start.check_against(self.environments, self.rollouts)
         return self
+
+    @model_validator(mode="after")
+    def _can_make_its_targets(self) -> Self:
+        tuning = self.fine_tuning
+        check_environment_names(self.environments, "fine_tuning.envs", tuning.envs)
+        for name, environment in self.environments.items():
+            self._check_target(f"environments.{name}.target", environment.target, environment)
+        for name, target in product(tuning.envs, tuning.targets):
+            self._check_target("fine_tuning.targets", target, self.environments[name])
+            if self.environments[name].restarts:
+                raise ValueError(f"fine_tuning: {name} restarts, but DQN needs episodes")
+        learner = self.all_learners.get(tuning.learner)
+        if not learner or (isinstance(learner, Method) and not trains_network(learner.function)):
+            raise ValueError(f"fine_tuning.learner: {tuning.learner} is not a built-in network")
+        return self
+
+    def _check_target(self, key: str, target: str, environment: Environment) -> None:
+        if target == "dqn" and not environment.is_gridworld:
+            raise ValueError(f"{key}: dqn is the Gridworld's. Elsewhere, write teacher")
+        learner, _, dataset = target.partition("@")
+        if dataset and learner != "teacher" and not is_policy_file(target):
+            if learner not in self.all_learners:
+                raise ValueError(f"{key}: {learner} is not one of {', '.join(self.all_learners)}")
+            if dataset not in self.compare.datasets:
+                raise ValueError(f"{key}: {dataset} is not among compare.datasets")
 
     @model_validator(mode="after")
     def _compares_known_things(self) -> Self:

@@ -57,7 +57,7 @@ class WarmStart(Settings):
     learning_rates: Annotated[Distinct[Annotated[Fraction, Field(gt=0)]], Field(min_length=1)]
     epsilons: Annotated[Distinct[Fraction], Field(min_length=1)]
     tuning_runs: Count
-    runs: Count
+    runs: Annotated[Count, Field(le=100_000)]
     datasets: Count
     seed: Whole
 

@@ -31,12 +31,11 @@ def check_environment(plan: TabularPlan, wildcards: Wildcards) -> None:
 
 
 def check_warm_start(plan: TabularPlan, wildcards: Wildcards) -> None:
-    """The Q tables of the runs that advance together fit in memory."""
-    from offshift.studies.warm_start.tuning import require_room
+    """The starting tables fit in memory."""
+    from offshift.studies.warm_start.start_tables import require_room
 
     warm = plan.study.warm_start
-    tuning = len(warm.learning_rates) * len(warm.epsilons) * warm.tuning_runs
-    tables = len(plan.scenario(wildcards)["inits"]) * max(tuning, warm.runs)
+    tables = len(plan.scenario(wildcards)["inits"]) * (warm.tuning_runs + warm.datasets)
     with naming(f"environments.{wildcards.env}"):
         cells = _table_cells(plan.study.environments[wildcards.env].model_dump_json())
     require_room(tables * cells)
@@ -72,9 +71,9 @@ def check_call(
 def _table_cells(settings: str) -> int:
     """States times actions, or 0 for a file that a rule has yet to make."""
     from offshift.readers.environments import read_world
-    from offshift.worlds.evaluation_task import one_table
+    from offshift.worlds.evaluation_task import one_model
 
     environment = Environment.model_validate_json(settings)
     if environment.file and not Path(environment.file).exists():
         return 0
-    return math.prod(one_table(read_world(environment)).mdp.shape)
+    return math.prod(one_model(read_world(environment)).shape)

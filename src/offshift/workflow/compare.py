@@ -78,7 +78,7 @@ class ComparePlan:
     def teacher_minutes(self) -> float:
         """Someone else's environment may take a millisecond a step."""
         teacher = self.chosen.teacher
-        return _training_minutes(teacher, teacher.duration) + teacher.duration * 16e-3 / 60
+        return training_minutes(teacher, teacher.duration) + teacher.duration * 16e-3 / 60
 
     @property
     def collecting_minutes(self) -> float:
@@ -87,7 +87,7 @@ class ComparePlan:
     @property
     def fitting_minutes(self) -> float:
         training = self.chosen.training
-        return len(self.chosen.datasets) * _training_minutes(training, training.updates)
+        return len(self.chosen.datasets) * training_minutes(training, training.updates)
 
     def teacher_gpus(self, wildcards: Wildcards) -> int:
         return int(self.chosen.teacher.device.startswith("cuda"))
@@ -103,6 +103,6 @@ class ComparePlan:
         return self.study.datasets[dataset].rows or self.chosen.rows
 
 
-def _training_minutes(settings: Training, updates: int) -> float:
+def training_minutes(settings: Training, updates: int) -> float:
     weights = sum(a * b for a, b in pairwise([500, *settings.hidden]))
     return 2 + updates * (5e-3 + settings.batch * weights * 1e-9) / 60

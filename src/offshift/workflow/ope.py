@@ -8,6 +8,7 @@ from offshift.settings.study import Study
 from offshift.settings.warm_start import FROM_LOGS, Init
 from offshift.workflow.fingerprint import module_digest
 from offshift.workflow.plan import JobSettings, UserFile, Wildcards
+from offshift.workflow.targets import TargetFiles
 
 # The scenario of the starts that use no log.
 NO_LOG = "no_log"
@@ -20,6 +21,9 @@ class TabularPlan:
 
     def environment(self, wildcards: Wildcards) -> JobSettings:
         environment, key = self.study.environments[wildcards.env], f"environments.{wildcards.env}"
+        if not environment.holds_its_target:
+            # The teacher may be the target, and so must not depend on that choice.
+            environment = environment.model_copy(update={"target": "optimal", "restarts": False})
         if environment.file:
             file = UserFile(environment.file, f"{key}.file")
             return {"environment": environment.model_dump() | {"file": file}}
@@ -27,9 +31,24 @@ class TabularPlan:
         with naming(key):
             return {"environment": environment, "source": module_digest(module) if name else None}
 
+    def task(self, wildcards: Wildcards) -> str:
+        """The file with a world's model, its target and the exact value."""
+        return self._task_of(wildcards.env)
+
+    def target(self, wildcards: Wildcards) -> JobSettings:
+        environment, key = self.study.environments[wildcards.env], f"environments.{wildcards.env}"
+        target = self._targets.setting(environment.target, f"{key}.target")
+        return {"target": target, "restarts": environment.restarts}
+
+    def made_by(self, wildcards: Wildcards) -> list[str]:
+        return self._targets.made_by(wildcards.env, self.study.environments[wildcards.env].target)
+
+    def target_folder(self, wildcards: Wildcards) -> list[str]:
+        return self._targets.folder(wildcards.env, self.study.environments[wildcards.env].target)
+
     @property
     def log_megabytes(self) -> float:
-        return 400 + self.study.rollouts.trajectories * self.study.rollouts.steps * 250 / 2**20
+        return 800 + self.study.rollouts.trajectories * self.study.rollouts.steps * 250 / 2**20
 
     def estimates(self) -> list[str]:
         ope = self.study.ope
@@ -69,7 +88,7 @@ class TabularPlan:
         ]
 
     def online_world(self, wildcards: Wildcards) -> str:
-        return f"{self.out}/worlds/{self.study.warm_start.learn_in or wildcards.env}.npz"
+        return self._task_of(self.study.warm_start.learn_in or wildcards.env)
 
     def scenario(self, wildcards: Wildcards) -> JobSettings:
         inits = self._inits(wildcards.scenario)
@@ -80,6 +99,14 @@ class TabularPlan:
         logs = self.study.rollouts.model_dump(exclude={"propensities"})
         logs |= {"trajectories": int(trajectories), "quality": float(quality)}
         return {"inits": inits, "logs": logs}
+
+    @property
+    def _targets(self) -> TargetFiles:
+        return TargetFiles(self.study, self.out)
+
+    def _task_of(self, env: str) -> str:
+        folder = "worlds" if self.study.environments[env].holds_its_target else "targets"
+        return f"{self.out}/{folder}/{env}.npz"
 
     def _inits(self, scenario: str) -> list[Init]:
         inits = self.study.warm_start.inits

@@ -61,11 +61,14 @@ def scoring_rng(seed: int) -> np.random.Generator:
     return generator(seed, "scoring")
 
 
-def quick_value(world: World, policy: Policy, rng: np.random.Generator) -> float:
+def quick_value(
+    world: World, policy: Policy, rng: np.random.Generator, episodes: int | None = None
+) -> float:
     """The value, for ranking many policies: exact only where that is cheap."""
     if isinstance(world, Listed) and (world.observer.n_states or 0) <= _FEW_STATES:
         return sum(_block_value(world, block, policy.at(block.states)) for block in world.blocks())
-    return float(_sample_returns(world, policy, min(world.most_games, EPISODES), rng)[0].mean())
+    episodes = episodes or min(world.most_games, EPISODES)
+    return float(_sample_returns(world, policy, episodes, rng)[0].mean())
 
 
 def mixed_score(scores: Sequence[Score], shares: Floats) -> Score:

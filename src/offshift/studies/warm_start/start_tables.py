@@ -17,6 +17,8 @@ from offshift.worlds.evaluation_task import EvaluationTask
 
 # Random starting values reach this share of the largest reward.
 SMALL = 0.01
+# About 2.5 GB, with the copies that storing them makes.
+MOST_ENTRIES = 100_000_000
 
 Tables = dict[str, Floats]
 
@@ -89,6 +91,14 @@ class StartMaker:
             "zeta": Dice(restarting, target, zeta_gamma).zeta,
         }
         return _with_shuffled(tables, rng), policy_value(self._online, target, gamma)
+
+
+def require_room(entries: int) -> None:
+    if entries > MOST_ENTRIES:
+        raise InputError(
+            f"warm_start: the starting tables would hold {entries:,} values, and the limit is "
+            f"{MOST_ENTRIES:,}. Use fewer datasets, tuning_runs or inits."
+        )
 
 
 def _with_shuffled(tables: Tables, rng: np.random.Generator) -> Tables:

@@ -5,14 +5,10 @@ from itertools import product
 
 import numpy as np
 
-from offshift.errors import InputError
 from offshift.files import Row
 from offshift.learners.q_learning import Curves, q_learning, regret
 from offshift.mdp.model import Floats, TabularMDP
 from offshift.settings.warm_start import QLearning
-
-# About 2 GB, with the copies that learning and evaluation make.
-MOST_ENTRIES = 60_000_000
 
 
 def tune(
@@ -47,20 +43,12 @@ def learn(
     points: Sequence[Row],
     settings: QLearning,
     rng: np.random.Generator,
+    runs: int | None = None,
 ) -> Curves:
     """Run one group for each point, which names an `init`, a `learning_rate` and an `epsilon`."""
-    require_room(sum(tables[point["init"]].size for point in points))
-    starts = np.stack([tables[point["init"]] for point in points])
+    starts = [tables[point["init"]] for point in points]
     rates, epsilons = np.array([(point["learning_rate"], point["epsilon"]) for point in points]).T
-    return q_learning(mdp, starts, rates, epsilons, settings, rng)
-
-
-def require_room(entries: int) -> None:
-    if entries > MOST_ENTRIES:
-        raise InputError(
-            f"warm_start: the runs' Q tables would hold {entries:,} values, and the limit is "
-            f"{MOST_ENTRIES:,}. Use fewer runs or a smaller grid."
-        )
+    return q_learning(mdp, starts, rates, epsilons, settings, rng, runs)
 
 
 def _rounded_regret(row: Row) -> float:

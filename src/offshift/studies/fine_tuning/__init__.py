@@ -1,0 +1,1 @@
+"""The warm start with networks: online DQN, from what a log gives."""
