@@ -296,6 +296,7 @@ compare:
   rows: 20000  # Of each dataset that does not give its own.
   episodes: 200  # Played to score a policy in a sampled world.
   estimate_on: null  # The datasets on which estimators run. null is all of them.
+  evaluation_rows: null  # Of the estimators' logs in a listed world. null is each dataset's size.
   teacher_stages: [0.25, 0.5, 0.75]  # Stages of about these shares of its value are estimated too.
   teacher:  # DQN. Keys shared with the Gridworld's teachers mean the same.
     hidden: [128, 64]
@@ -369,6 +370,7 @@ logs: []
 #     gamma: 0.95                 # Worth of a reward delayed by one step. One-step logs need none.
 #     # The other keys are optional. Quote labels that YAML would change, such as "007" or "no".
 #     policy: examples/always_discount.csv  # A table, a saved policy or module:function, or a list.
+#     learners: []                # Built-in learners to try, or all. The best is reported.
 #     features: []                # Columns that describe a state by numbers and categories.
 #     columns: {}                 # Unusual column names by role: {reward: profit, state: [row, col]}.
 #     start_states: []            # Where play starts, equally often. Default: episodes' first states.

@@ -63,7 +63,7 @@ def estimated(world: Simulator, log: pd.DataFrame, truths: dict[str, float]) -> 
     form = LogFormat(features=world.features)
     user_log = read_log(log, form, world.gamma)
     analysis = analyse(user_log, world.gamma, lambda _: None)
-    appraisal = analysis.appraise(read_target(world.target, user_log, form), {})
+    appraisal = analysis.appraise(read_target(world.target, user_log, form), None)
     scores = {
         "alarm": not all(check.passed for check in analysis.checks),
         "step added": bool(analysis.notes),

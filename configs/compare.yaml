@@ -2,3 +2,4 @@
 run: [compare]
 compare:
   estimate_on: [noisy, expert]
+  evaluation_rows: 1000000

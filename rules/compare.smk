@@ -57,7 +57,11 @@ use rule step as compare_evaluation_logs with:
         mem_mb=need(comparing.megabytes),
         runtime=need(comparing.collecting_minutes),
     params:
-        job=job("compare_evaluation_logs", comparing.evaluation_logs),
+        job=job(
+            "compare_evaluation_logs",
+            comparing.evaluation_logs,
+            rows=study.compare.evaluation_rows,
+        ),
 
 
 use rule step as compare_learner with:

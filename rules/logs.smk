@@ -40,11 +40,28 @@ use rule step as improve_policy with:
         job=job("improve_policy", log_jobs.improving),
 
 
+use rule step as try_learners with:
+    """Fit some learners to a log, pick the best, and value it."""
+    input:
+        transitions=rules.read_log.output.transitions,
+    output:
+        learned=f"{log_jobs.folder}/learned.npz",
+        contest=f"{log_jobs.folder}/learners.json",
+    group:
+        "logs"
+    resources:
+        mem_mb=need(log_jobs.memory),
+        runtime=need(log_jobs.minutes),
+    params:
+        job=job("try_learners", log_jobs.learning),
+
+
 use rule step as summarize_log with:
     """Check a log, and value the behaviour, the improved policy and the user's own."""
     input:
         transitions=rules.read_log.output.transitions,
         improvement=rules.improve_policy.output.improvement,
+        contest=log_jobs.contest,
     output:
         summary=f"{log_jobs.folder}/summary.json",
     group:

@@ -3,7 +3,7 @@
 from offshift.assessment.analysis import analyse
 from offshift.assessment.summary import summarize
 from offshift.assessment.targets import named_policies, read_target
-from offshift.files import load_arrays, write_json
+from offshift.files import load_arrays, load_rows, write_json
 from offshift.readers.user_log import load_log
 from offshift.settings.logs import Question
 from offshift.workflow.job import Job
@@ -15,4 +15,5 @@ def main(job: Job) -> None:
     targets = {name: read_target(s, log, question) for name, s in named_policies(sources).items()}
     analysis = analyse(log, question.gamma, announce=print)
     improvement = load_arrays(job.input.improvement)
-    write_json(job.output.summary, summarize(analysis, question, improvement, targets))
+    contest = next(iter(load_rows(*job.input.contest)), None)
+    write_json(job.output.summary, summarize(analysis, question, improvement, targets, contest))

@@ -82,12 +82,12 @@ def test_differences_are_paired_by_seed_and_use_only_shared_runs():
 
 
 def test_selection_by_hand():
-    labels = {"env": "e", "dataset": "d", "estimator": "x", "seed": 1, "informative": True}
+    labels = {"env": "e", "dataset": "d", "estimator": "x", "seed": 1}
     rows = [
         labels
-        | {"value": value, "low": value - 1.5, "high": value + 1.5}
+        | {"value": value, "low": value - doubt, "high": value + doubt, "informative": doubt < 2}
         | dict.fromkeys(["truth", "truth_low", "truth_high"], truth)
-        for value, truth in [(3, 2), (6, 12), (9, 7), (9, 9)]
+        for value, doubt, truth in [(3, 1.5, 2), (6, 1.5, 12), (9, 1.5, 7), (9, 4, 9)]
     ]
 
     found = selection_table(normalized_estimates(rows, scores_of(("d", "a", 1, 0)))).iloc[0]
@@ -95,6 +95,9 @@ def test_selection_by_hand():
     # Errors of 1, -6, 2 and 0, on a span of 10. The two picks are worth 8, against the best's 12.
     assert found["rmse"] == pytest.approx((41 / 4) ** 0.5 / 10)
     assert (found["coverage"], found["regret"]) == pytest.approx((0.5, 0.4))
+    # The highest lower bound is the third's, and one of the three informative intervals holds.
+    assert found["regret_by_bound"] == pytest.approx(0.5)
+    assert (found["informative"], found["informative_coverage"]) == pytest.approx((3 / 4, 1 / 3))
     assert found["spearman"] == pytest.approx(stats.spearmanr([3, 6, 9, 9], [2, 12, 7, 9])[0])
 
 

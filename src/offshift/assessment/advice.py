@@ -18,6 +18,7 @@ from offshift.readers.labels import typed
 from offshift.readers.log_roles import USUAL_NAMES
 from offshift.readers.policy_files import label_places
 from offshift.readers.table_files import WantedColumns
+from offshift.readers.user_log import UserLog
 from offshift.readers.user_tables import TableSource, UserTable, read_columns
 
 ABOUT = "advice"
@@ -32,12 +33,18 @@ class Names:
         actions: The actions' labels.
         step_column: The name of the step's column.
         first_step: The number of an episode's first step.
+        learned_from: For a learner's policy, the log's fingerprint.
     """
 
     columns: list[str]
     actions: list[str]
     step_column: str
     first_step: int
+    learned_from: int | None = None
+
+    @classmethod
+    def of(cls, log: UserLog) -> "Names":
+        return cls(log.state_columns, log.actions.tolist(), log.step_column, log.first_step or 0)
 
 
 class Advice(ABC):
@@ -157,6 +164,7 @@ def load_advice(path: str | os.PathLike[str]) -> Advice:
         names = Names(**about.pop("names"))
         if "states" in about:
             return TableAdvice(names, pd.Index(about["states"], dtype="str"), **arrays)
-        from offshift.assessment.measured_advice import MeasuredAdvice
+        from offshift.assessment.measured_advice import MeasuredAdvice, NetworkAdvice
 
-        return MeasuredAdvice.from_contents(names, about, arrays)
+        kind = NetworkAdvice if "network" in about else MeasuredAdvice
+        return kind.from_contents(names, about, arrays)

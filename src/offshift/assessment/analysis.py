@@ -83,7 +83,8 @@ class Analysis(ABC):
     def improve(self) -> Arrays: ...
 
     @abstractmethod
-    def appraise(self, policy: UserPolicy, improvement: Arrays) -> Appraisal: ...
+    def appraise(self, policy: UserPolicy, improvement: Arrays | None) -> Appraisal:
+        """Given the `improvement`, a policy that turns out to be that one is valued as such."""
 
     @abstractmethod
     def appraise_ours(self, improvement: Arrays) -> dict[str, Appraisal]:
@@ -99,8 +100,7 @@ class Analysis(ABC):
 
     @property
     def names(self) -> Names:
-        log = self.log
-        return Names(log.state_columns, log.actions.tolist(), log.step_column, log.first_step or 0)
+        return Names.of(self.log)
 
     def sampling_checks(self, seen: RowValues, model: Valuation) -> dict[str, Estimate]:
         rows = self.log.rows

@@ -15,7 +15,7 @@ from tqdm import tqdm
 
 from offshift.assessment.advice import Advice
 from offshift.assessment.analysis import analyse
-from offshift.assessment.outputs import FILES, refuse_foreign_files, refuse_overwriting_inputs
+from offshift.assessment.outputs import LEARNED, refuse_foreign_files, refuse_overwriting_inputs
 from offshift.assessment.summary import summarize
 from offshift.assessment.targets import named_policies, read_target
 from offshift.assessment.text import summary_text
@@ -39,6 +39,7 @@ class Assessment:
         policy: The same as a table or, where states are measured, its short rule.
         q_table: Its action values, and the `rows` behind each.
         inputs: The files that were read, which `save` will not overwrite.
+        learned: The best policy of the `learners`, if any were tried, as `learned.npz` holds it.
     """
 
     summary: dict[str, Any]
@@ -46,6 +47,7 @@ class Assessment:
     policy: pd.DataFrame
     q_table: pd.DataFrame
     inputs: list[Path]
+    learned: Advice | None = None
 
     @property
     def estimates(self) -> pd.DataFrame:
@@ -66,13 +68,15 @@ class Assessment:
         # Matplotlib takes longer to import than a small log takes to assess.
         from offshift.assessment.page import log_page
 
-        folder = Path(folder)
-        refuse_overwriting_inputs(folder, self.inputs)
-        refuse_foreign_files(folder)
+        folder, files = Path(folder), self.summary["files"]
+        refuse_overwriting_inputs(folder, files, self.inputs)
+        refuse_foreign_files(folder, files)
         page = log_page(self.summary)
         with ExitStack() as stack:
-            paths = {name: stack.enter_context(atomic(folder / name)) for name in FILES}
+            paths = {name: stack.enter_context(atomic(folder / name)) for name in files}
             self.advice.save(paths["policy.npz"])
+            if self.learned:
+                self.learned.save(paths[LEARNED])
             write_labelled(paths["policy.csv"], self.policy)
             write_labelled(paths["q_table.csv"], self.q_table)
             write_text(paths["report.html"], page)
@@ -83,7 +87,12 @@ class Assessment:
 
 
 def assess(
-    log: Any, *, gamma: float | None = None, policy: Any = None, **log_format: Any
+    log: Any,
+    *,
+    gamma: float | None = None,
+    policy: Any = None,
+    learners: Any = (),
+    **log_format: Any,
 ) -> Assessment:
     """Say whether a log is enough, what policies are worth, and what better one it supports.
 
@@ -92,23 +101,31 @@ def assess(
         gamma: The worth of a reward delayed by one step, from 0 to 1. One-step logs need none.
         policy: To evaluate: a table, a saved policy, or a function from a DataFrame of states to
             actions or probabilities. Or a list of those, or a dict of them by name.
+        learners: Built-in learners to try, or "all". The best is reported, and kept as `learned`.
         log_format: What the log does not say of itself, such as `features` and `columns`.
 
     Raises:
         InputError: A file or an argument cannot be used. The message gives the fix.
     """
-    question = validated(Question, {"gamma": gamma, **log_format}, "The options")
+    question = validated(
+        Question, {"gamma": gamma, "learners": learners, **log_format}, "The options"
+    )
     sources = named_policies(policy)
     with _progress() as announce:
         announce("reading the log")
         user_log = read_log(log, question, question.gamma)
         targets = {name: read_target(each, user_log, question) for name, each in sources.items()}
+        learned, contest = None, None
+        if question.learners:
+            from offshift.assessment.contest import try_learners
+
+            learned, contest = try_learners(user_log, question.gamma, question.learners, announce)
         analysis = analyse(user_log, question.gamma, announce)
         improvement = analysis.improve()
         products = analysis.products(improvement)
-        summary = summarize(analysis, question, improvement, targets)
+        summary = summarize(analysis, question, improvement, targets, contest)
     paths = [each for each in (log, *sources.values()) if isinstance(each, str | os.PathLike)]
-    return Assessment(summary, *products, [Path(path).resolve() for path in paths])
+    return Assessment(summary, *products, [Path(path).resolve() for path in paths], learned)
 
 
 def _with_infinities(rows: list[dict[str, Any]]) -> pd.DataFrame:

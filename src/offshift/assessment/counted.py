@@ -21,7 +21,6 @@ from offshift.assessment.counted_notes import phase_notes, refuse_random_outcome
 from offshift.assessment.counted_targets import ROUNDED, tabulated
 from offshift.assessment.coverage import allowed_actions, log_coverage
 from offshift.assessment.more_data import most_wanted_pairs
-from offshift.datasets.step_model import ratio
 from offshift.estimators.counted_log import CountedLog, cross_fitted
 from offshift.estimators.doubly_robust import doubly_robust
 from offshift.estimators.step_dice import Setting, StepDice, with_layers
@@ -29,7 +28,7 @@ from offshift.estimators.sufficiency import actions_follow_the_past
 from offshift.estimators.valuation import Check, Statistic, Valuation
 from offshift.files import Arrays
 from offshift.learners.safe_improvement import KEEP, as_policy, choose_actions, error_signs
-from offshift.mdp.model import Floats, Indices, Numbers
+from offshift.mdp.model import Floats, Indices
 from offshift.readers.policy_files import UserPolicy
 from offshift.readers.user_log import UserLog
 
@@ -56,11 +55,6 @@ class CountedAnalysis(Analysis):
             log.return_range,
             log.deterministic,
         )
-        mass: Numbers = log.counts
-        if log.rows.weight is not None:
-            pair = log.rows.state.astype(np.intp) * log.shape[1] + log.rows.action
-            mass = np.bincount(pair, log.rows.mass, mass.size).reshape(mass.shape)
-        self._frequencies = ratio(mass, mass.sum(axis=1, keepdims=True))
         self._latest: StepDice | None = None
 
     @cached_property
@@ -111,12 +105,12 @@ class CountedAnalysis(Analysis):
                 return {"choices": np.full((1, 1, log.shape[0]), KEEP), "dropped": np.array(True)}
         return improvement
 
-    def appraise(self, policy: UserPolicy, improvement: Arrays) -> Appraisal:
-        table, ours = (
-            tabulated(policy, self.log, self._setting, self._frequencies),
-            self._policies(improvement),
-        )
+    def appraise(self, policy: UserPolicy, improvement: Arrays | None) -> Appraisal:
+        table = tabulated(policy, self.log, self._setting)
         dice = self._dice(table)
+        if improvement is None:
+            return self._appraisal(dice, "doubly_robust")
+        ours = self._policies(improvement)
         layers = max(len(table), len(ours[0]))
         table, chosen = with_layers(table, layers), with_layers(ours[0], layers)
         agrees = np.abs(table - chosen).max(axis=2) < ROUNDED
@@ -138,7 +132,7 @@ class CountedAnalysis(Analysis):
     def describe(self, improvement: Arrays, subject: UserPolicy | None) -> dict[str, Any]:
         choice = self._choice(improvement)
         policy = (
-            tabulated(subject, self.log, self._setting, self._frequencies)
+            tabulated(subject, self.log, self._setting)
             if subject
             else self._policies(improvement)[0]
         )
@@ -156,8 +150,8 @@ class CountedAnalysis(Analysis):
         choice, log = self._choice(improvement), self.log
         dice = self._dice(as_policy(choice, log.shape[1] + 1))
         return (
-            TableAdvice(self.names, log.states, choice, self._frequencies),
-            counted_tables.policy_table(log, choice, self._frequencies),
+            TableAdvice(self.names, log.states, choice, log.frequencies),
+            counted_tables.policy_table(log, choice, log.frequencies),
             counted_tables.q_table(log, dice),
         )
 

@@ -13,7 +13,7 @@ from offshift.readers.user_log import UserLog
 ROUNDED = 2e-3
 
 
-def tabulated(policy: UserPolicy, log: UserLog, setting: Setting, frequencies: Floats) -> Floats:
+def tabulated(policy: UserPolicy, log: UserLog, setting: Setting) -> Floats:
     """The last action keeps the behaviour: in states with no rows, and those marked unchanged."""
     model, has_rows = setting.model, log.counts.sum(axis=1) > 0
     layers = model.layers(policy.steps) if policy.steps > 1 else 1
@@ -24,7 +24,7 @@ def tabulated(policy: UserPolicy, log: UserLog, setting: Setting, frequencies: F
     table[:, :, -1] = ~has_rows
     table[:, live, :-1] = np.nan_to_num(listed)
     if policy.unchanged:
-        as_logged = np.abs(listed - frequencies[live]).max(axis=2) < ROUNDED
+        as_logged = np.abs(listed - log.frequencies[live]).max(axis=2) < ROUNDED
         step, place = np.nonzero(policy.unchanged(*where).reshape(layers, -1) & as_logged)
         table[step, live[place]] = np.arange(model.shape[1]) == model.shape[1] - 1
 

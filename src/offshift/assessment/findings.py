@@ -5,6 +5,7 @@ import pandas as pd
 
 from offshift.assessment.comparisons import MOST_TIMES_THE_DATA
 from offshift.assessment.text import Summary, interval_text, main_estimates, number
+from offshift.display.labels import plain
 from offshift.files import Row
 from offshift.readers.labels import quoted
 from offshift.readers.user_log import UserLog
@@ -31,6 +32,7 @@ def findings(log: UserLog, summary: Summary, notes: list[str]) -> list[str]:
     failed = [check["message"] for check in summary["checks"] if not check["passed"]]
     lines = [
         *(targets + improved if leads else improved + targets),
+        _learned(summary["learners"]),
         *failed,
         _other_estimator(main) if failed and not log.measured else None,
         None if log.measured else _untried(summary["coverage"]),
@@ -92,6 +94,20 @@ def _target(summary: Summary, gain: Row, estimate: Row) -> str:
             f"{_to_settle(summary, gain, estimate)}"
         ).rstrip()
     return f"The {name} is {gain['verdict']} than the logged behaviour: {_gain(gain)}."
+
+
+def _learned(contest: Row | None) -> str | None:
+    if not contest:
+        return None
+    gain, estimate = contest["comparison"], contest["estimate"]
+    verdict = {
+        "withheld": f"It gets no verdict: {gain['reason']}.",
+        "unclear": f"They cannot tell it from the logged behaviour: {_gain(gain)}.",
+    }.get(gain["verdict"], f"It is {gain['verdict']} than the logged behaviour: {_gain(gain)}.")
+    return (
+        f"Of the learners, {plain(contest['pick'])} did best. On rows that neither trained nor "
+        f"picked it, it is worth {number(estimate['value'])} ({interval_text(estimate)}). {verdict}"
+    )
 
 
 def _gain(gain: Row) -> str:

@@ -129,7 +129,7 @@ class MeasuredAnalysis(Analysis):
         backed = not gain.doubt and gain.value + gain.sampling_interval()[0] > 0
         return improvement | {"changes": np.array(backed)}
 
-    def appraise(self, policy: UserPolicy, improvement: Arrays) -> Appraisal:
+    def appraise(self, policy: UserPolicy, improvement: Arrays | None) -> Appraisal:
         points = self._points
         if (
             policy.steps > 1
@@ -151,7 +151,7 @@ class MeasuredAnalysis(Analysis):
             raise InputError(
                 f"{policy.name}: it takes an action that the log does not list as legal."
             )
-        if policy.unchanged and improvement["changes"]:
+        if policy.unchanged and improvement and improvement["changes"]:
             ours = self._worked_out(improvement).joint.choice()
             theirs = np.where(policy.unchanged(points.state, steps), KEEP, table.argmax(axis=1))
             if is_read_back(ours == theirs, ours != KEEP):

@@ -1,35 +1,42 @@
 """Where an assessment's files go, without ever replacing a file of the user's."""
 
 import json
+from collections.abc import Sequence
 from pathlib import Path
 
 from offshift.errors import InputError
 
 FILES = ("policy.csv", "policy.npz", "q_table.csv", "report.html", "summary.json")
+LEARNED = "learned.npz"
 
 
-def refuse_overwriting_inputs(folder: Path, inputs: list[Path]) -> None:
+def files_of(learners: Sequence[str]) -> list[str]:
+    return [*FILES, LEARNED] if learners else list(FILES)
+
+
+def refuse_overwriting_inputs(folder: Path, files: list[str], inputs: list[Path]) -> None:
     for path in inputs:
-        if path.exists() and any(path.samefile(old) for old in _present(folder)):
+        if path.exists() and any(path.samefile(old) for old in _present(folder, files)):
             raise InputError(
                 f"{path}: this input would be overwritten by the results. "
                 "Copy it elsewhere, or choose another output folder."
             )
 
 
-def refuse_foreign_files(folder: Path) -> None:
+def refuse_foreign_files(folder: Path, files: list[str]) -> None:
     """Only the files of an earlier assessment may be replaced."""
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder}: a file, not a folder. Choose another output folder.")
-    if foreign := [path for path in _present(folder) if path.name not in _earlier_files(folder)]:
+    earlier = _earlier_files(folder)
+    if foreign := [path for path in _present(folder, files) if path.name not in earlier]:
         raise InputError(
             f"{foreign[0]}: not from an earlier assessment, and it would be overwritten. "
             "Move it, or choose another output folder."
         )
 
 
-def _present(folder: Path) -> list[Path]:
-    return [folder / name for name in FILES if (folder / name).exists()]
+def _present(folder: Path, files: list[str]) -> list[Path]:
+    return [folder / name for name in files if (folder / name).exists()]
 
 
 def _earlier_files(folder: Path) -> list[str]:

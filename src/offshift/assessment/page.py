@@ -48,9 +48,17 @@ def log_page(summary: Summary) -> str:
         wanted_table=[
             [*_pair(row), f"{row['rows']:,}", f"{row['share']:.1%}"] for row in summary["more_data"]
         ],
+        **_of_learners(summary["learners"]) if summary.get("learners") else {},
         values_figure=_values_figure(main, summary["gamma"]),
         **_of_features(summary) if "rule" in summary else _of_labels(summary),
     )
+
+
+def _of_learners(contest: Summary) -> dict[str, Any]:
+    return {
+        "learner_table": estimate_table(contest["candidates"]),
+        "skipped_learners": [f"{name}: {why}" for name, why in contest["skipped"].items()],
+    }
 
 
 def _of_labels(summary: Summary) -> dict[str, Any]:

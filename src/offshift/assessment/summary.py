@@ -7,14 +7,18 @@ from typing import Any
 from offshift.assessment.analysis import Analysis, Appraisal
 from offshift.assessment.comparisons import comparison, estimate_row
 from offshift.assessment.findings import findings
-from offshift.assessment.outputs import FILES
-from offshift.files import Arrays, stamp
+from offshift.assessment.outputs import files_of
+from offshift.files import Arrays, Row, stamp
 from offshift.readers.policy_files import UserPolicy
 from offshift.settings.logs import Question
 
 
 def summarize(
-    analysis: Analysis, question: Question, improvement: Arrays, targets: Mapping[str, UserPolicy]
+    analysis: Analysis,
+    question: Question,
+    improvement: Arrays,
+    targets: Mapping[str, UserPolicy],
+    contest: Row | None,
 ) -> dict[str, Any]:
     log = analysis.log
     ours = analysis.appraise_ours(improvement)
@@ -38,7 +42,7 @@ def summarize(
     described = analysis.describe(improvement, targets[ranking[0]] if ranking else None)
     summary = {
         **stamp(question.model_dump(mode="json")),
-        "files": list(FILES),
+        "files": files_of(question.learners),
         "log": log.name,
         "gamma": analysis.gamma,
         "transitions": int(log.rows.count.sum()) if log.rows.count is not None else len(log.rows),
@@ -54,6 +58,7 @@ def summarize(
             for estimator, found in (appraisal.valuations | appraisal.cross_checks).items()
         ],
         "ratios": [{"policy": name, **a.ratios} for name, a in appraisals.items() if a.ratios],
+        "learners": contest,
         **described,
         "assumptions": [
             *log.assumptions,

@@ -61,6 +61,11 @@ def read_target(source: Any, log: UserLog, form: LogFormat) -> UserPolicy:
 
         source = load_advice(source) if is_advice(source) else load_policy(source)
     if isinstance(source, Advice):
+        if source.names.learned_from and source.names.learned_from == log.fingerprint:
+            raise InputError(
+                f"{name} was learned from this log, which would flatter it. Its fair value is in "
+                "the assessment that made it. Judge it on another log."
+            )
         policy = _from_function(name, source.probabilities, log, source.steps)
         changes = _at_rows(source.changed, log, source.steps)
         return replace(policy, unchanged=lambda *where: ~changes(*where).to_numpy())

@@ -4,9 +4,15 @@ import argparse
 from pathlib import Path
 from typing import get_args
 
-from offshift.assessment.outputs import FILES, refuse_foreign_files, refuse_overwriting_inputs
+from offshift.assessment.outputs import (
+    FILES,
+    LEARNED,
+    files_of,
+    refuse_foreign_files,
+    refuse_overwriting_inputs,
+)
 from offshift.errors import InputError
-from offshift.settings.logs import Column, Ends, LogFormat, Rewards
+from offshift.settings.logs import Column, Ends, Learner, Question, Rewards
 
 DESCRIPTION = """\
 Say whether a log is enough to learn from, what the logged behaviour and your own policy are
@@ -50,6 +56,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="columns that describe a state by numbers and categories",
     )
 
+    add(
+        "--learners",
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="NAME",
+        help=f"try all, or some of {', '.join(get_args(Learner))}; write the best to {LEARNED}",
+    )
+
     add = parser.add_argument_group("what the log does not say of itself").add_argument
     add(
         "--column",
@@ -85,13 +100,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     arguments.columns = _columns(arguments.column)
     # Saving checks this too, but only after all the work.
-    refuse_overwriting_inputs(arguments.out, list(map(Path, [arguments.log, *arguments.policy])))
-    refuse_foreign_files(arguments.out)
+    files, inputs = files_of(arguments.learners), [arguments.log, *arguments.policy]
+    refuse_overwriting_inputs(arguments.out, files, list(map(Path, inputs)))
+    refuse_foreign_files(arguments.out, files)
     # The other commands, and --help, should not wait for pandas and SciPy.
     from offshift.assessment.api import assess
 
-    log_format = {key: getattr(arguments, key) for key in LogFormat.model_fields}
-    assessment = assess(arguments.log, gamma=arguments.gamma, policy=arguments.policy, **log_format)
+    question = {key: getattr(arguments, key) for key in Question.model_fields}
+    assessment = assess(arguments.log, policy=arguments.policy, **question)
     assessment.save(arguments.out)
     print(f"{assessment}\n\nReport: {arguments.out / 'report.html'}")
 

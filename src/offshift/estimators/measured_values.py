@@ -95,6 +95,9 @@ class MeasuredValues:
         total = max(float(ending.sum()), 1e-3)
         value = float(self.weights @ log.rows.reward) / total
         influence = log.units.total(self.weights * log.rows.reward - value * ending) / total
+        # Where the policy leaves the log there is no row to weigh, so fitted Q values that share.
+        value = float(np.clip(value, *self._possible))
+        value += self.unsupported * (self._start.centre - value)
         return self._valuation(
             Statistic(value, influence), both.allowance + abs(both.value - value)
         )

@@ -13,6 +13,7 @@ from offshift.estimators.dice import Dice
 from offshift.estimators.estimate import CONFIDENCE, Estimate, known_return_limits, reward_limits
 from offshift.estimators.importance import baseline_estimates
 from offshift.files import Row
+from offshift.mdp.model import TabularMDP
 from offshift.settings.ope import Baseline
 from offshift.worlds.evaluation_task import EvaluationTask
 
@@ -26,19 +27,19 @@ def dice_for(task: EvaluationTask, log: Transitions) -> Dice:
     return Dice(model, task.target, task.gamma)
 
 
-class Estimators:
-    """Closed-form DICE and some baselines.
+def designers_limits(mdp: TabularMDP, gamma: float) -> dict[str, Any]:
+    """All that estimators are told of a true model: its rewards' range, and which can repeat."""
+    rewards = reward_limits(mdp)
+    return {"reward_range": rewards, "return_range": known_return_limits(mdp, gamma, rewards)}
 
-    Of the true model they are told only what its designer would know: the range of the rewards,
-    and which of them can be earned more than once.
-    """
+
+class Estimators:
+    """Closed-form DICE and some baselines."""
 
     def __init__(self, task: EvaluationTask, baselines: Sequence[Baseline]) -> None:
         self.task = task
         self._baselines = tuple(baselines)
-        rewards = reward_limits(task.mdp)
-        returns = known_return_limits(task.mdp, task.gamma, rewards)
-        self._limits: dict[str, Any] = {"reward_range": rewards, "return_range": returns}
+        self._limits = designers_limits(task.mdp, task.gamma)
 
     def __call__(self, log: Transitions) -> dict[str, Estimate]:
         dice = dice_for(self.task, log)

@@ -11,7 +11,7 @@ from offshift.files import Arrays
 from offshift.learners.kernels import Singles
 from offshift.learners.losses import highest, widened
 from offshift.learners.network import Inputs, Network, network_on, random_network
-from offshift.mdp.model import Floats
+from offshift.mdp.model import Flags, Floats, Indices
 from offshift.mdp.policies import deterministic_policy
 from offshift.settings.networks import Training
 from offshift.worlds.observers import Binary, Numbered, Observer, States, observer_from
@@ -105,6 +105,11 @@ class NetworkPolicy(Policy):
     def at(self, states: States) -> Floats:
         scores = self.allowed_scores(self.network(self.inputs(states)))
         return deterministic_policy(scores.argmax(axis=1), self.n_actions)
+
+    def best_legal(self, states: States, legal: Flags) -> Indices:
+        """The action in each state, if it may take only the `legal` ones, (states, actions)."""
+        scores = np.nan_to_num(self.allowed_scores(self.network(self.inputs(states))))
+        return np.asarray(np.where(legal, scores, -np.inf).argmax(axis=1))
 
     def __call__(self, observations: ArrayLike) -> Floats:
         if isinstance(self.observer, Numbered):

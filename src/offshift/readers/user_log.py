@@ -11,9 +11,11 @@ import numpy as np
 import pandas as pd
 
 from offshift.datasets.features import Feature, Features
+from offshift.datasets.step_model import ratio
 from offshift.datasets.transitions import Transitions
+from offshift.datasets.units import Units
 from offshift.files import load_arrays, save_arrays
-from offshift.mdp.model import Flags, Floats
+from offshift.mdp.model import Flags, Floats, Numbers
 from offshift.readers.labels import split_parts, typed
 
 
@@ -73,6 +75,20 @@ class UserLog:
         pair = self.rows.state.astype(np.intp) * len(self.actions) + self.rows.action
         counts = np.bincount(pair, self.rows.count, np.prod(self.shape))
         return counts.astype(np.int64).reshape(self.shape)  # type: ignore[return-value]
+
+    @cached_property
+    def frequencies(self) -> Floats:
+        """Each action's share of its state's rows, as weighted; all 0 in a state with none."""
+        mass: Numbers = self.counts
+        if self.rows.weight is not None:
+            pair = self.rows.state.astype(np.intp) * len(self.actions) + self.rows.action
+            mass = np.bincount(pair, self.rows.mass, mass.size).reshape(mass.shape)
+        return ratio(mass, mass.sum(axis=1, keepdims=True))
+
+    @cached_property
+    def fingerprint(self) -> int:
+        """The same for a log with its episodes reordered or its labels renamed."""
+        return int(Units(self.rows).rng().integers(2**53))
 
     def state_frame(self) -> pd.DataFrame:
         """Each state as the user's own columns, for a policy that is a function."""

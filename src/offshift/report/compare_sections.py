@@ -44,15 +44,6 @@ def compare_sections(results: Results) -> Iterator[Section]:
             _differences(results["compare_differences"], "dataset"),
         ],
     )
-    if "selection" in results:
-        yield Section(
-            "selection",
-            "Can logs alone pick the best policy?",
-            list(_selection_answers(results["selection"]))
-            or ["No estimator could rank the policies from these logs."],
-            {"selection": "Each estimate of the pooled policies, against its true value."},
-            [_selection(results["selection"])],
-        )
 
 
 def learner_answers(results: Results) -> Iterator[str]:
@@ -85,15 +76,6 @@ def _dataset_answer(scores: pd.DataFrame, gaps: pd.DataFrame) -> str:
     if gap := _gap(gaps, "dataset", best, worst):
         answer += f" Run for run, {plain(best)} minus {plain(worst)} is {gap}."
     return answer
-
-
-def _selection_answers(selection: pd.DataFrame) -> Iterator[str]:
-    for estimator, pools in selection.dropna(subset="regret").groupby("estimator", sort=False):
-        regret, worlds = pools["regret"].mean(), listed(map(plain, pools["env"].unique()))
-        yield (
-            f"Choosing a policy by {plain(estimator)}, from logs alone, loses {regret:.2f} of the "
-            f"normalised score on average, in {worlds}."
-        )
 
 
 def _world(env: str, scores: pd.DataFrame) -> Table:
@@ -164,24 +146,6 @@ def _datasets(datasets: pd.DataFrame) -> Table:
         "What each dataset's behaviour is worth, and its distinct state–action pairs.",
         datasets,
         {"env": "World", "dataset": "Dataset"},
-        columns,
-    )
-
-
-def _selection(selection: pd.DataFrame) -> Table:
-    columns = {
-        "rmse": ("RMSE", 1, 2),
-        "coverage": ("Intervals that hold, %", 100, 0),
-        "informative": ("Informative, %", 100, 0),
-        "spearman": ("Rank correlation", 1, 2),
-        "regret": ("Regret", 1, 2),
-    }
-    return means_table(
-        "Choosing a policy from logs",
-        "Each estimator values the learners' policies and the teacher's stages, from a log that "
-        "none was trained on. RMSE and regret are normalised.",
-        selection,
-        {"env": "World", "dataset": "Dataset", "estimator": "Estimator"},
         columns,
     )
 

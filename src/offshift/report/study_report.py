@@ -12,6 +12,7 @@ from offshift.report.fine_tuning_sections import fine_tuning_sections
 from offshift.report.gridworld_sections import gridworld_sections
 from offshift.report.ope_sections import ope_sections
 from offshift.report.section import Results, Section
+from offshift.report.selection_sections import selection_sections
 from offshift.report.side_sections import side_sections
 from offshift.report.warm_start_sections import warm_start_sections
 from offshift.studies.gridworld.paper_tables import failed_fits
@@ -23,6 +24,7 @@ _WRITERS = (
     warm_start_sections,
     fine_tuning_sections,
     compare_sections,
+    selection_sections,
 )
 
 

@@ -21,6 +21,7 @@ class Compare(Settings):
     rows: Rows
     episodes: Annotated[Count, Field(ge=2, le=1_000_000)]
     estimate_on: Names | None
+    evaluation_rows: Rows | None
     teacher_stages: Distinct[Fraction]
     teacher: Online
     training: Offline

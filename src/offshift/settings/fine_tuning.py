@@ -31,7 +31,10 @@ class FineTuningDqn(Settings):
     duration: Count
 
     def online(self, learning_rate: float, epsilon: float) -> Online:
-        own: dict[str, Any] = {"learning_rate": learning_rate, "final_learning_rate": learning_rate / 10}
+        own: dict[str, Any] = {
+            "learning_rate": learning_rate,
+            "final_learning_rate": learning_rate / 10,
+        }
         return Online(**dict(self) | own, epsilon=epsilon, exploring_share=0)
 
     @model_validator(mode="after")

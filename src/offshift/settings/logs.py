@@ -2,11 +2,11 @@
 
 import re
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from offshift.settings.base import Count, Fraction, Name, Settings
+from offshift.settings.base import Count, Distinct, Fraction, Name, Settings
 
 Column = Literal[
     "state",
@@ -26,6 +26,7 @@ Column = Literal[
     "start_state",
 ]
 Ends = Literal["terminated", "truncated", "time-limit"]
+Learner = Literal["bc", "fqi", "cql", "bcq", "iql", "planning"]
 Rewards = Literal["with-action", "on-arrival"]
 
 
@@ -44,6 +45,11 @@ def _as_texts(value: object) -> list[str]:
     if hasattr(value, "__iter__") and not isinstance(value, str):
         return [str(item) for item in value]
     return [] if value is None else [str(value)]
+
+
+def _as_learners(value: object) -> list[str]:
+    names = [name.lower() for name in _as_texts(value)]
+    return list(get_args(Learner)) if names == ["all"] else names
 
 
 def _in_order(limits: tuple[float, float]) -> tuple[float, float]:
@@ -75,6 +81,9 @@ class LogFormat(Settings):
 
 class Question(LogFormat):
     gamma: Fraction | None = None
+    learners: Annotated[Distinct[Learner], BeforeValidator(_as_learners)] = Field(
+        default_factory=list
+    )
 
     def log_format(self) -> LogFormat:
         return LogFormat(**{key: getattr(self, key) for key in LogFormat.model_fields})

@@ -72,7 +72,7 @@ class ComparePlan:
     def megabytes(self) -> float:
         """A user's learner spells out observations, here taken to be 500 floats."""
         rows = max(self._rows(name) for name in self.chosen.datasets)
-        return 1200 + rows * 0.005
+        return 1200 + rows * 0.005 + (self.chosen.evaluation_rows or 0) * 5e-4
 
     @property
     def teacher_minutes(self) -> float:

@@ -4,7 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from offshift.assessment.outputs import FILES, refuse_overwriting_inputs
+from offshift.assessment.outputs import files_of, refuse_overwriting_inputs
 from offshift.errors import InputError
 from offshift.settings.logs import LogStudy, is_function_name, is_minari_id
 from offshift.workflow.places import locate
@@ -23,11 +23,16 @@ class LogJobs:
     def __init__(self, logs: list[LogStudy], out: str) -> None:
         self._logs = {log.name: log for log in logs}
         self.folder = f"{out}/assess/{{name}}"
-        self.targets = [f"{out}/assess/{name}/{file}" for name in self._logs for file in FILES]
+        self.targets = [
+            f"{out}/assess/{name}/{file}"
+            for name, log in self._logs.items()
+            for file in files_of(log.learners)
+        ]
         inputs = [locate(path) for log in logs for path in (log.path, *log.policy)]
         # Snakemake deletes a job's outputs before it runs the job.
-        for name in self._logs:
-            refuse_overwriting_inputs(Path(self.folder.format(name=name)), inputs)
+        for log in logs:
+            folder = Path(self.folder.format(name=log.name))
+            refuse_overwriting_inputs(folder, files_of(log.learners), inputs)
 
     def reading(self, wildcards: Wildcards) -> dict[str, Any]:
         log = self._logs[wildcards.name]
@@ -38,6 +43,13 @@ class LogJobs:
 
     def improving(self, wildcards: Wildcards) -> dict[str, Any]:
         return {"gamma": self._logs[wildcards.name].gamma}
+
+    def learning(self, wildcards: Wildcards) -> dict[str, Any]:
+        return self._logs[wildcards.name].model_dump(include={"gamma", "learners"})
+
+    def contest(self, wildcards: Wildcards) -> list[str]:
+        folder = self.folder.format(name=wildcards.name)
+        return [f"{folder}/learners.json"] if self._logs[wildcards.name].learners else []
 
     def summarizing(self, wildcards: Wildcards) -> dict[str, Any]:
         log = self._logs[wildcards.name]

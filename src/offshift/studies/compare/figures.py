@@ -84,28 +84,26 @@ def plot_against_data(path: str | Path, scores: pd.DataFrame, datasets: pd.DataF
 
 
 def plot_selection(path: str | Path, estimates: pd.DataFrame) -> None:
-    """Estimate against truth. An estimate far off the scale is drawn at its edge."""
+    """Estimate against truth. A value far off the scale is drawn at its edge."""
     styles = dict(zip(estimates["env"].unique(), zip(cycle(COLOURS), cycle(MARKERS)), strict=False))
-    names = estimates["estimator"].unique()
-    with _panels(path, names, (3.4, 3.3), 3, sharex=True, sharey=True) as panels:
-        for (estimator, env), part in estimates.groupby(["estimator", "env"], sort=False):
-            axes, (colour, marker) = panels[estimator], styles[env]
+    pairs = estimates["estimator"].map(plain) + " on " + estimates["dataset"].map(plain) + " logs"
+    pairs = pairs.astype(str).loc[estimates.sort_values("estimator", kind="stable").index]
+    columns = min(max(estimates["dataset"].nunique(), 2), 4)
+    with _panels(path, pairs.unique(), (3.4, 3.1), columns, sharex=True, sharey=True) as panels:
+        for (pair, env, informative), part in estimates.groupby([pairs, "env", "informative"]):
+            axes, (colour, marker) = panels[pair], styles[env]
+            look = {"color": colour, "mfc": colour if informative else "none", "ms": 5}
             guesses = part["normalized"].clip(-0.5, 1.5)
-            axes.plot(
-                part["normalized_truth"],
-                guesses,
-                marker,
-                color=colour,
-                ms=4,
-                alpha=0.6,
-                label=plain(env),
-            )
+            axes.plot(part["normalized_truth"].clip(-0.5), guesses, marker, alpha=0.7, **look)
+        for axes in panels.values():
             axes.axline((0, 0), slope=1, color="black", lw=0.6)
         if panels:
             axes.figure.supxlabel("True normalised value", size=10)
             axes.figure.supylabel("Estimate", size=10)
-            handles = axes.get_legend_handles_labels()
-            axes.figure.legend(*handles, loc="outside upper center", ncols=4)
+            marks = [
+                axes.plot([], [], m, color=c, label=plain(e))[0] for e, (c, m) in styles.items()
+            ]
+            axes.figure.legend(handles=marks, loc="outside upper center", ncols=4)
 
 
 @contextmanager

@@ -31,22 +31,30 @@ def normalized_estimates(rows: list[Row], scores: pd.DataFrame) -> pd.DataFrame:
 
 
 def selection_table(estimates: pd.DataFrame) -> pd.DataFrame:
-    """The rows of `selection.csv`. Where several policies tie for the pick, their mean counts."""
+    """The rows of `selection.csv`. `regret_by_bound` is that of picking by the lower bound."""
     rows = []
     for labels, pool in estimates.groupby(POOL, sort=False):
         pool = pool.dropna(subset="value")
         guess, truth = (pool[c].round(_DIGITS) for c in ("normalized", "normalized_truth"))
         varies = guess.nunique() > 1 and truth.nunique() > 1
+        covers, informative = pool["covers"].astype(float), pool["informative"].astype(bool)
         rows.append(
             dict(zip(POOL, labels, strict=True))
             | {
                 "rmse": np.sqrt(((guess - truth) ** 2).mean()),
-                "coverage": pool["covers"].astype(float).mean(),
+                "coverage": covers.mean(),
                 "spearman": guess.rank().corr(truth.rank()) if varies else None,
-                "regret": truth.max() - truth[guess == guess.max()].mean(),
-                "informative": pool["informative"].astype(float).mean(),
+                "regret": _regret(truth, guess),
+                "informative": informative.mean(),
                 "policies": len(pool),
+                "informative_coverage": covers[informative].mean(),
+                "regret_by_bound": _regret(truth, pool["low"].round(_DIGITS)),
             }
         )
     measures = ["rmse", "coverage", "spearman", "regret", "informative", "policies"]
-    return pd.DataFrame(rows, columns=POOL + measures)
+    return pd.DataFrame(rows, columns=[*POOL, *measures, "informative_coverage", "regret_by_bound"])
+
+
+def _regret(truth: pd.Series, merit: pd.Series) -> float:
+    """Of picking the highest merit. Where several policies tie for that, their mean counts."""
+    return float(truth.max() - truth[merit == merit.max()].mean())
