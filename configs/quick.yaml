@@ -68,3 +68,4 @@ logs:
     path: examples/trials.csv
     gamma: 0.95
     policy: examples/always_discount.csv
+    learners: [fqi, planning]

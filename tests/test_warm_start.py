@@ -7,14 +7,18 @@ import numpy as np
 import pytest
 from tabular_cases import mdp_of
 
+from offshift import make_world
 from offshift.errors import InputError
 from offshift.learners.q_learning import q_learning, regret
+from offshift.mdp.exact import policy_value
+from offshift.mdp.weaken import weakened
 from offshift.readers.environments import evaluation_task
 from offshift.settings.ope import Environment
 from offshift.settings.warm_start import QLearning
 from offshift.studies.warm_start.start_tables import Logs, StartMaker
 from offshift.studies.warm_start.tables import Runs, main_runs, summary_rows
 from offshift.studies.warm_start.tuning import best_points, tune
+from offshift.worlds.evaluation_task import task_in
 
 LAKE = evaluation_task(Environment(gymnasium="FrozenLake-v1", gamma=0.99))
 MAKER = StartMaker(LAKE, LAKE.mdp, 0.95)
@@ -88,6 +92,31 @@ def test_a_group_does_not_depend_on_its_company():
     np.testing.assert_allclose(together.value[2], alone.value[0], atol=1e-12)
     np.testing.assert_array_equal(together.reward[2], alone.reward[0])
     np.testing.assert_array_equal(tables, given)
+
+
+def test_blocks_change_nothing_and_runs_are_spread_over_their_tables(monkeypatch):
+    tables, rates = np.random.default_rng(0).random((2, 3, 16, 4)), np.array([0.1, 0.3])
+
+    def curves(starts, runs):
+        return q_learning(
+            LAKE.mdp, starts, rates, rates, settings(), np.random.default_rng(1), runs
+        )
+
+    whole = curves(tables.repeat(2, axis=1), None)
+    monkeypatch.setattr("offshift.learners.q_learning.BLOCK_ENTRIES", 5 * 64)
+    blocks = curves(tables, 6)
+
+    np.testing.assert_allclose(blocks.value, whole.value, atol=1e-12)
+    np.testing.assert_array_equal(blocks.reward, whole.reward)
+
+
+def test_a_large_target_is_weakened_to_its_floor():
+    board = make_world("offshift.worlds.gridworld_env:Gridworld-v0", 0.9, kwargs={"size": 3})
+    task = task_in(board, board.solve(), restarts=False)
+
+    worse = weakened(task.mdp, task.target, 0.9, 0.6 * task.truth, np.random.default_rng(0))
+
+    assert 0.6 <= policy_value(task.mdp, worse, 0.9) / task.truth < 0.62
 
 
 def test_regret_is_the_mean_gap():
