@@ -116,7 +116,7 @@ models:
     kind: polynomial
     degree: 4
   mlp:
-    kind: mlp  # A perceptron in PyTorch. Keys shared with a teacher mean the same.
+    kind: mlp  # A perceptron. Keys shared with a teacher mean the same.
     features: offsets
     hidden: [128, 32]
     device: cpu
@@ -355,7 +355,7 @@ fine_tuning:
   checkpoints: 12  # How often the greedy policy is scored.
   episodes: 50  # Played for each score in a sampled world.
   # The tuning grid. Each start gets the point at which its own regret is least.
-  learning_rates: [0.0003, 0.001, 0.004]  # Each falls to a tenth.
+  learning_rates: [0.000003, 0.0003, 0.001, 0.004]  # Each falls to a tenth. The first barely moves.
   epsilons: [0.1, 0.5]
   tuning_runs: 2  # For each point, with logs and luck that the reported runs do not share.
 

@@ -21,7 +21,6 @@ from offshift.mdp.model import Floats, TabularMDP
 from offshift.mdp.policies import with_exploration
 from offshift.seeds import generator
 from offshift.worlds.mdp_arrays import npz_mdp, npz_policy
-from offshift.worlds.toy_text import gymnasium_mdp
 
 MIXED_EPISODES = (20, 100, 500, 2000, 10_000)
 LARGE_EPISODES = (100_000,)
@@ -38,7 +37,7 @@ class World:
 
 
 def lake() -> World:
-    mdp = gymnasium_mdp("FrozenLake-v1")
+    mdp = offshift.make_world("FrozenLake-v1").mdp
     best = optimal_policy(mdp, 0.99)
     behaviors = {f"epsilon {e}": with_exploration(best, e) for e in (0.1, 0.2, 0.5, 1.0)}
     return World("FrozenLake", mdp, 0.99, 100, behaviors)

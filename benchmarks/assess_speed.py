@@ -26,12 +26,12 @@ Columns = dict[str, np.ndarray]
 
 
 def played(env_id: str, rows: int) -> Columns:
+    import offshift
     from offshift.datasets.rollouts import Player
     from offshift.mdp.exact import optimal_policy
     from offshift.mdp.policies import with_exploration
-    from offshift.worlds.toy_text import gymnasium_mdp
 
-    mdp = gymnasium_mdp(env_id)
+    mdp = offshift.make_world(env_id).mdp
     player = Player(mdp, with_exploration(optimal_policy(mdp, 0.99), 0.2))
     return player.trajectories(rows // 100, 100, np.random.default_rng(0)).columns()
 

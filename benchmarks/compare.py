@@ -144,6 +144,8 @@ def main():
     parser.add_argument("--only", nargs="+", choices=WORKS, default=list(WORKS))
     parser.add_argument("--tune", action="store_true", help=f"choose {TUNED.name} anew")
     arguments = parser.parse_args()
+    # Given a second core, JAX uses it whatever its flags say, and takes more CPU time.
+    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     rows = []
     with tempfile.TemporaryDirectory() as folder:
         for name in arguments.only:

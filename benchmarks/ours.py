@@ -26,7 +26,6 @@ from offshift.studies.gridworld.teacher import train_on_board
 from offshift.studies.gridworld.value_mlp import fit_mlp
 from offshift.worlds.gridworld_features import Features
 from offshift.worlds.observers import Measured
-from offshift.worlds.toy_text import gymnasium_mdp
 
 _UNTRAINED = {"updates": 1, "learning_rate": 1e-30}
 
@@ -196,7 +195,7 @@ def q_learning(task):
 
 
 def _lake():
-    lake = gymnasium_mdp("FrozenLake-v1", {})
+    lake = offshift.make_world("FrozenLake-v1").mdp
     return lake, optimal_policy(lake, shared.LAKE_GAMMA)
 
 

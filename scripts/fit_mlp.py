@@ -1,4 +1,4 @@
-"""Fit a PyTorch perceptron to each target."""
+"""Fit a perceptron to each target."""
 
 from offshift.settings.networks import Mlp
 from offshift.studies.gridworld.value_mlp import fit_mlp

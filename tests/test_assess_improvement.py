@@ -12,7 +12,6 @@ from offshift.errors import InputError
 from offshift.mdp.exact import optimal_policy, policy_value
 from offshift.mdp.policies import with_exploration
 from offshift.worlds.gridworld_ids import ENV_IDS
-from offshift.worlds.toy_text import gymnasium_mdp
 
 
 def choices(state: object, action: object, reward: object) -> pd.DataFrame:
@@ -26,7 +25,7 @@ def improved(log: pd.DataFrame, gamma: float = 0.9, **options):
 
 
 def test_the_lake_is_improved_and_the_interval_holds_the_truth() -> None:
-    lake = gymnasium_mdp("FrozenLake-v1")
+    lake = offshift.make_world("FrozenLake-v1").mdp
     behavior = with_exploration(optimal_policy(lake, 0.99), 0.5)
     rng = np.random.default_rng(0)
     truths, held = [], []
@@ -101,7 +100,7 @@ def test_a_lucky_row_does_not_change_the_policy() -> None:
 
 
 def test_one_row_is_proof_in_a_deterministic_world() -> None:
-    lake = gymnasium_mdp("FrozenLake-v1", {"is_slippery": False})
+    lake = offshift.make_world("FrozenLake-v1", kwargs={"is_slippery": False}).mdp
     columns = {"state": lake.state, "action": lake.pair % 4, "reward": lake.reward}
     log = pd.DataFrame(columns | {"next_state": lake.next_state, "terminated": lake.terminated})
 

@@ -22,6 +22,30 @@ def blocks(language):
 LINES = dict.fromkeys(line for block in blocks("bash") for line in block.splitlines())
 
 
+# What each command prints, by the first of these keys that it holds.
+PRINTS = {
+    "compare.yaml": "compare_estimator +24\n",
+    "fine_tuning_doorkey.yaml": "run_dqn +10\n",
+    "gridworld_ope.yaml": "choose_target +1\n",
+    "published.yaml": "import_dataset +2\n",
+    "pdf svg latex": "latex +1\n",
+    "seeds=[1, 2, 3, 4]": "train_teacher +12\n",
+    "quick": "train_teacher +1\n",
+    "snakemake": "train_teacher +9\n",
+    "offshift run": "write_report +1\n",
+    "offshift init": "Wrote config.yaml",
+    "offshift assess": "The data supports a better policy. It differs in 4 of 4 states",
+}
+EXAMPLES_PRINT = {
+    "import gymnasium": "P . . .\n. W . -\n. . . .\n. . + .",
+    "from offshift.files import load_arrays": "down",
+}
+
+
+def expected(line):
+    return next(pattern for key, pattern in PRINTS.items() if key in line)
+
+
 def run(line, folder):
     words, environment = shlex.split(line), dict(os.environ)
     while "=" in words[0]:
@@ -42,17 +66,16 @@ def test_a_snakemake_command_plans_its_jobs(fresh, line):
     for name in ("Uniform", "NonUniform"):
         (fresh.root / f"FOLDER/DatasetAfter{name}.csv").touch()
 
-    assert "write_report" in run(f"{line} --dry-run", fresh.root)
+    assert re.search(expected(line), run(f"{line} --dry-run", fresh.root))
 
 
 def test_the_offshift_commands_run_in_order(fresh):
     (fresh.root / "config.yaml").unlink()
     lines = [line for line in LINES if re.match(r"(\.venv/bin/)?offshift (?!export)", line)]
 
-    outputs = [run(line, fresh.root) for line in lines]
-
-    assert len(outputs) >= 3
-    assert all(outputs)
+    assert len(lines) >= 3
+    for line in lines:
+        assert re.search(expected(line), run(line, fresh.root)), line
 
 
 @pytest.mark.parametrize(
@@ -60,10 +83,10 @@ def test_the_offshift_commands_run_in_order(fresh):
     [code for code in blocks("python") if "train_teacher" not in code],
     ids=lambda code: code.splitlines()[0],
 )
-def test_a_python_example_prints_something(finished, code):
+def test_a_python_example_prints_its_answer(finished, code):
     printed = subprocess.check_output([sys.executable, "-c", code], cwd=finished.root, text=True)
 
-    assert printed.strip()
+    assert printed.strip() == EXAMPLES_PRINT[code.splitlines()[0]]
 
 
 @pytest.mark.parametrize("text", blocks("yaml"), ids=lambda text: text.splitlines()[0])

@@ -8,6 +8,7 @@ import pytest
 from scipy import optimize, sparse
 from tabular_cases import mdp_of, random_mdp, random_policy
 
+import offshift
 from offshift.datasets.rollouts import Player, logging_player
 from offshift.datasets.transitions import load_transitions, save_transitions
 from offshift.errors import InputError
@@ -17,9 +18,8 @@ from offshift.mdp.linear import LARGEST_FACTORED, FixedPoint
 from offshift.mdp.policies import with_exploration
 from offshift.mdp.sampling import CategoricalSampler
 from offshift.mdp.weaken import weakened
-from offshift.worlds.toy_text import gymnasium_mdp
 
-LAKE = gymnasium_mdp("FrozenLake-v1")
+LAKE = offshift.make_world("FrozenLake-v1").mdp
 BEST = optimal_policy(LAKE, 0.99)
 
 
@@ -36,7 +36,7 @@ BEST = optimal_policy(LAKE, 0.99)
     ],
 )
 def test_optimal_values(env_id, kwargs, gamma, optimum):
-    mdp = gymnasium_mdp(env_id, kwargs)
+    mdp = offshift.make_world(env_id, kwargs=kwargs).mdp
     assert policy_value(mdp, optimal_policy(mdp, gamma), gamma) == pytest.approx(optimum, abs=5e-7)
 
 
@@ -64,7 +64,10 @@ def test_per_step_values_of_the_restarting_lake():
     ],
 )
 def test_exact_values_match_rollouts_of_the_real_environment(env_id, kwargs, gamma):
-    mdp, env = gymnasium_mdp(env_id, kwargs), gymnasium.make(env_id, **kwargs).unwrapped
+    mdp, env = (
+        offshift.make_world(env_id, kwargs=kwargs).mdp,
+        gymnasium.make(env_id, **kwargs).unwrapped,
+    )
     policy = with_exploration(optimal_policy(mdp, gamma), 0.05)
     edges, rng, returns = policy.cumsum(axis=1), np.random.default_rng(0), []
     for seed in range(600):

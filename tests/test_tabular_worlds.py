@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 from pydantic import ValidationError
 
+import offshift
 from offshift.errors import InputError
 from offshift.files import save_arrays
 from offshift.readers.environments import evaluation_task, read_world
 from offshift.settings.ope import Environment
 from offshift.worlds.evaluation_task import load_task
-from offshift.worlds.toy_text import gymnasium_mdp
 from offshift.worlds.world_file import world_arrays
 
 # From "a", "go" reaches "b" or stays, evenly. From "b" it pays 4 or 8, evenly, and ends.
@@ -168,6 +168,8 @@ def test_a_world_survives_its_file(tmp_path):
 
 def test_a_world_drawn_afresh_each_time_is_refused():
     with pytest.raises(InputError, match="a different world each time"):
-        gymnasium_mdp("FrozenLake-v1", {"map_name": None})
+        offshift.make_world("FrozenLake-v1", kwargs={"map_name": None})
 
-    assert gymnasium_mdp("FrozenLake-v1", {"map_name": None, "desc": ["SF", "HG"]}).shape == (4, 4)
+    assert offshift.make_world(
+        "FrozenLake-v1", kwargs={"map_name": None, "desc": ["SF", "HG"]}
+    ).mdp.shape == (4, 4)

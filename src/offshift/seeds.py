@@ -1,8 +1,12 @@
 """Random generators derived from the study's seed."""
 
 import hashlib
+from collections.abc import Callable
 
 import numpy as np
+
+# Gives each named use its own random stream.
+Streams = Callable[..., np.random.Generator]
 
 
 def generator(seed: int, *names: object) -> np.random.Generator:

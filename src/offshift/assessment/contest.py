@@ -68,6 +68,9 @@ def try_learners(
 def deal(log: UserLog) -> list[UserLog]:
     """The log's three parts, at random."""
     rows, units = log.rows, Units(log.rows)
+    # A rare reward that one part misses is still known to be possible.
+    seen = float(rows.reward.min()), float(rows.reward.max())
+    log = replace(log, reward_range=log.reward_range or seen)
     shares = np.add.reduceat(units.folds(sum(PARTS)), np.cumsum([0, *PARTS[:-1]]))
     if len(units.episode_copies) == len(units) or units.episode_copies.sum() >= FEWEST_EPISODES:
         first_unit = units.episode.searchsorted(units.episode)

@@ -27,7 +27,7 @@ from offshift.estimators.step_dice import Setting, StepDice, with_layers
 from offshift.estimators.sufficiency import actions_follow_the_past
 from offshift.estimators.valuation import Check, Statistic, Valuation
 from offshift.files import Arrays
-from offshift.learners.safe_improvement import KEEP, as_policy, choose_actions, error_signs
+from offshift.learners.safe_improvement import KEEP, choice_chances, choose_actions, error_signs
 from offshift.mdp.model import Floats, Indices
 from offshift.readers.policy_files import UserPolicy
 from offshift.readers.user_log import UserLog
@@ -148,7 +148,7 @@ class CountedAnalysis(Analysis):
 
     def products(self, improvement: Arrays) -> tuple[Advice, pd.DataFrame, pd.DataFrame]:
         choice, log = self._choice(improvement), self.log
-        dice = self._dice(as_policy(choice, log.shape[1] + 1))
+        dice = self._dice(choice_chances(choice, log.shape[1] + 1))
         return (
             TableAdvice(self.names, log.states, choice, log.frequencies),
             counted_tables.policy_table(log, choice, log.frequencies),
@@ -237,7 +237,7 @@ class CountedAnalysis(Analysis):
 
     def _policies(self, improvement: Arrays) -> list[Floats]:
         choices = [self._choice(improvement), *improvement["choices"][1:]]
-        return [as_policy(choice, self.log.shape[1] + 1) for choice in choices]
+        return [choice_chances(choice, self.log.shape[1] + 1) for choice in choices]
 
 
 def _model_last(valuations: dict[str, Valuation]) -> dict[str, Valuation]:

@@ -62,9 +62,8 @@ def learn(name: str, training: UserLog, whole: UserLog, gamma: float) -> Learned
     if whole.measured:
         assert whole.features
         values = whole.features.values
-        is_category = np.array([number.levels is not None for number in whole.features.numbers()])
         encoding = Encoding.fitted(
-            values[rng.permutation(rows.state)[:MOST_ENCODED_ROWS]], is_category
+            values[rng.permutation(rows.state)[:MOST_ENCODED_ROWS]], whole.features.is_category
         )
         inputs = encoding.inputs(values)
         rows = replace(rows, state=inputs[rows.state], next_state=inputs[rows.next_state])

@@ -34,7 +34,7 @@ from offshift.estimators.measured_values import MeasuredValues
 from offshift.estimators.valuation import Check, Statistic
 from offshift.files import Arrays
 from offshift.learners.measured_improvement import Adviser, Opinion, fit_adviser, joint_opinion
-from offshift.learners.safe_improvement import KEEP, as_policy
+from offshift.learners.safe_improvement import KEEP, choice_chances
 from offshift.learners.short_rule import Line, fit_rule, rule_choice
 from offshift.mdp.model import Indices
 from offshift.readers.policy_files import UserPolicy
@@ -199,12 +199,11 @@ class MeasuredAnalysis(Analysis):
 
     def _make_log(self, by_step: bool) -> MeasuredLog:
         log = self.log
-        is_category = np.array([number.levels is not None for number in self._features.numbers()])
         return MeasuredLog(
             log.rows,
             self.units,
             self._features.values,
-            is_category,
+            self._features.is_category,
             len(log.actions),
             self.gamma,
             by_step=by_step,
@@ -259,7 +258,7 @@ class MeasuredAnalysis(Analysis):
     def _cross_fitted(self, found: _Found, by_fold: list[Indices], final: Indices) -> Appraisal:
         """Value each fold's policy on the rows that it never saw, and allow for the final one."""
         shared, points = self._shared, self._points
-        policies = [as_policy(choice, points.n_actions + 1) for choice in by_fold]
+        policies = [choice_chances(choice, points.n_actions + 1) for choice in by_fold]
         models = [
             shared.follow(fold, adviser.model, policy, rounds=1)
             for fold, (adviser, policy) in enumerate(zip(found.advisers, policies, strict=True))

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from offshift.mdp.model import Floats
+from offshift.mdp.model import Flags, Floats
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -40,6 +40,10 @@ class Features:
             for column in self.columns
             for place in range(column.width or 1)
         ]
+
+    @property
+    def is_category(self) -> Flags:
+        return np.array([number.levels is not None for number in self.numbers()])
 
     def frame(self) -> "pd.DataFrame":
         """The states as the user wrote them."""

@@ -9,6 +9,11 @@ from offshift.display.labels import plain
 from offshift.files import reading, write_text
 
 MISSING = "–"
+# A user's name may look like a number.
+_NAME_COLUMNS = (
+    *("env", "dataset", "model", "step", "point", "learner", "estimator", "target"),
+    *("first", "second", "within", "method"),
+)
 
 
 class Table(NamedTuple):
@@ -39,22 +44,7 @@ class Table(NamedTuple):
 
 def read_results(path: str | Path, *columns: str) -> pd.DataFrame:
     """Read a table that the workflow wrote, which must have the given columns."""
-    names = dict.fromkeys(
-        [
-            "env",
-            "dataset",
-            "model",
-            "step",
-            "point",
-            "learner",
-            "estimator",
-            "first",
-            "second",
-            "within",
-            "method",
-        ],
-        str,
-    )
+    names = dict.fromkeys(_NAME_COLUMNS, str)
     with reading(path):
         table = pd.read_csv(path, dtype=names, keep_default_na=False, na_values=[""])
         table[list(columns)]

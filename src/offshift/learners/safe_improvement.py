@@ -45,7 +45,7 @@ def error_signs(n_states: int, rng: np.random.Generator) -> Floats:
     return np.asarray(rng.choice([-1.0, 1.0], (n_states, ERROR_DRAWS)))
 
 
-def as_policy(choice: Indices, n_actions: int) -> Floats:
+def choice_chances(choice: Indices, n_actions: int) -> Floats:
     """Turn choices into probabilities over a `StepModel`'s actions, where keeping is last."""
     return np.asarray(choice[..., None] % n_actions == np.arange(n_actions), dtype=np.float64)
 
@@ -76,7 +76,7 @@ def choose_actions(
     undiscounted = StepModel(outcomes, 1, sums) if gamma == 1 and rounds > 1 else None
     luck: Floats | float = 0.0
     for _ in range(rounds):
-        values = ActionValues(evidence, as_policy(choice, outcomes.shape[1]), luck)
+        values = ActionValues(evidence, choice_chances(choice, outcomes.shape[1]), luck)
         logged = values.q - values.q[:, :, -1:]
         gain, error = logged, np.zeros(1)
         if signs is not None:
@@ -89,7 +89,9 @@ def choose_actions(
         may_stay = (previous != KEEP) & ((choice != KEEP) | (signs is None))
         choice = np.where(stays & may_stay, previous, choice)
         if undiscounted:
-            choice[-1, StepChain(undiscounted, as_policy(choice, outcomes.shape[1])).endless] = KEEP
+            choice[
+                -1, StepChain(undiscounted, choice_chances(choice, outcomes.shape[1])).endless
+            ] = KEEP
         if (choice == previous).all():
             break
         luck = np.take_along_axis(logged - gain, choice[..., None], 2)[..., 0]

@@ -73,5 +73,4 @@ def resolve(
 
 def is_built_in(function: Callable[..., Any]) -> bool:
     function = getattr(function, "func", function)
-    function = getattr(function, "func", function)
     return str(getattr(function, "__module__", "")).startswith("offshift.")

@@ -10,6 +10,7 @@ from offshift.settings.study import Study
 from offshift.workflow.calls import estimator_call, learner_call
 from offshift.workflow.ope import TabularPlan
 from offshift.workflow.plan import JobSettings, Wildcards
+from offshift.workflow.resources import gpus
 
 
 @dataclass(frozen=True)
@@ -90,10 +91,10 @@ class ComparePlan:
         return len(self.chosen.datasets) * training_minutes(training, training.updates)
 
     def teacher_gpus(self, wildcards: Wildcards) -> int:
-        return int(self.chosen.teacher.device.startswith("cuda"))
+        return gpus(self.chosen.teacher.device)
 
     def learner_gpus(self, wildcards: Wildcards) -> int:
-        return int(self.learner(wildcards)["training"].get("device", "").startswith("cuda"))
+        return gpus(self.learner(wildcards)["training"].get("device", ""))
 
     def _collecting(self, names: list[str]) -> JobSettings:
         entries = {name: self.study.datasets[name].model_dump(exclude={"file"}) for name in names}

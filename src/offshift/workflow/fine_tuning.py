@@ -8,6 +8,7 @@ from offshift.settings.targets import target_label
 from offshift.workflow.calls import learner_call
 from offshift.workflow.compare import ComparePlan, training_minutes
 from offshift.workflow.plan import JobSettings, Wildcards
+from offshift.workflow.resources import gpus
 from offshift.workflow.targets import TargetFiles
 
 _OF_A_TRIAL = {"rows", "epsilon", "starts", "dqn", "checkpoints", "episodes"}
@@ -75,7 +76,7 @@ class FineTuningPlan:
 
     @property
     def gpus(self) -> int:
-        return int(self.study.fine_tuning.dqn.device.startswith("cuda"))
+        return gpus(self.study.fine_tuning.dqn.device)
 
     @property
     def _files(self) -> TargetFiles:

@@ -9,6 +9,7 @@ from offshift.settings.gridworld import MlpModel, PlayData, PolynomialModel
 from offshift.settings.networks import Offline, Training
 from offshift.workflow.gridworld import GridworldPlan
 from offshift.workflow.plan import Wildcards
+from offshift.workflow.resources import gpus
 from offshift.worlds.gridworld import Board
 
 _MOVES_PER_EPISODE = 20
@@ -59,13 +60,13 @@ class Needs:
         return self._training_minutes(wildcards, learner, learner.updates)
 
     def teacher_gpus(self, wildcards: Wildcards) -> int:
-        return _gpus(self._plan.dqn(wildcards))
+        return gpus(self._plan.dqn(wildcards).device)
 
     def mlp_gpus(self, wildcards: Wildcards) -> int:
-        return _gpus(self._plan.model(wildcards)["mlp"])
+        return gpus(self._plan.model(wildcards)["mlp"].device)
 
     def learner_gpus(self, wildcards: Wildcards) -> int:
-        return _gpus(self._training(wildcards))
+        return gpus(self._training(wildcards).device)
 
     def _training(self, wildcards: Wildcards) -> Offline:
         return Offline(**self._plan.learner(wildcards)["training"])
@@ -78,7 +79,3 @@ class Needs:
 
 def _board(wildcards: Wildcards) -> Board:
     return Board(int(wildcards.size))
-
-
-def _gpus(settings: Training) -> int:
-    return int(settings.device.startswith("cuda"))

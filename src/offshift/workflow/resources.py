@@ -13,3 +13,7 @@ def need(amount: float | Callable[[Wildcards], float]) -> Callable[[Wildcards, i
         return math.ceil(amount(wildcards) if callable(amount) else amount) << (attempt - 1)
 
     return request
+
+
+def gpus(device: str) -> int:
+    return int(device.startswith("cuda"))

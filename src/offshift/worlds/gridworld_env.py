@@ -14,6 +14,7 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
 from offshift.errors import InputError
+from offshift.mdp.model import Flags
 from offshift.worlds.gridworld import ACTIONS, PIECES, Board, States, is_live, rewards
 
 _SYMBOLS = np.array(list("PW+-."))
@@ -22,8 +23,6 @@ _COLOURS = np.array(
 )
 _TILE_PIXELS = 32
 _RENDERING = {"render_modes": ["ansi", "rgb_array"], "render_fps": 4}
-
-Flags = NDArray[np.bool_]
 
 
 def game_spaces(board: Board) -> tuple[spaces.Space[Any], spaces.Space[Any]]:

@@ -18,7 +18,7 @@ from offshift.worlds.gridworld import (
     rewards,
 )
 
-Policy = NDArray[np.uint8]
+ActionTable = NDArray[np.uint8]
 Scores = NDArray[np.float32]
 # The paper's score for a move into the wall or off the board.
 BLOCKED_SCORE = -100
@@ -47,13 +47,13 @@ def metrics(totals: NDArray[np.int64]) -> dict[str, float]:
     return {"win_rate": wins / games, "acr": paid / games, "ael": moves / games, "games": games}
 
 
-def score(board: Board, policy: Policy, max_moves: int) -> dict[str, float]:
+def score(board: Board, policy: ActionTable, max_moves: int) -> dict[str, float]:
     """Play once from every start."""
     totals = sum(games.totals() for _, games in play_all(board, policy, max_moves))
     return metrics(np.asarray(totals))
 
 
-def play_all(board: Board, policy: Policy, max_moves: int) -> Iterator[tuple[Codes, Games]]:
+def play_all(board: Board, policy: ActionTable, max_moves: int) -> Iterator[tuple[Codes, Games]]:
     """Yield the codes of a block's starts, and their games."""
     for span, states in board.blocks():
         starts = _starts(states)
@@ -64,7 +64,7 @@ def play_all(board: Board, policy: Policy, max_moves: int) -> Iterator[tuple[Cod
         yield span.start + starts, Games(rewards(states)[at], length)
 
 
-def visits(board: Board, policy: Policy, max_moves: int) -> NDArray[np.uint16]:
+def visits(board: Board, policy: ActionTable, max_moves: int) -> NDArray[np.uint16]:
     """How often the policy acts in each state, over one game from every start."""
     table = np.zeros(board.codes, np.uint16)
     for span, states in board.blocks():
@@ -89,7 +89,7 @@ def optimal_q(board: Board, states: States, gamma: float = 0.9) -> NDArray[np.fl
     return np.take(entering, successors).T
 
 
-def greedy_policy(board: Board, q_values: Callable[[States], NDArray[np.floating]]) -> Policy:
+def greedy_policy(board: Board, q_values: Callable[[States], NDArray[np.floating]]) -> ActionTable:
     """Take the action with the highest Q. Ties go to the first."""
     policy = np.empty(board.codes, np.uint8)
     for span, states in board.blocks():
@@ -97,7 +97,7 @@ def greedy_policy(board: Board, q_values: Callable[[States], NDArray[np.floating
     return policy
 
 
-def neighbour_policy(board: Board, values: Scores) -> Policy:
+def neighbour_policy(board: Board, values: Scores) -> ActionTable:
     """Move to the neighbouring state with the highest value. Ties go to the first action."""
     policy = np.empty(board.codes, np.uint8)
     for span, states in board.blocks():
@@ -113,7 +113,7 @@ def _starts(states: States) -> Codes:
 
 
 def _walk(
-    board: Board, states: States, actions: Policy, max_moves: int
+    board: Board, states: States, actions: ActionTable, max_moves: int
 ) -> Iterator[tuple[Codes, Codes, Codes]]:
     """At each move: which games still run, the states that they leave and those that they enter."""
     successor = np.arange(len(states)) + board.destinations(states, actions) - states[:, PLAYER]

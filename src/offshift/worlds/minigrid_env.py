@@ -15,7 +15,7 @@ from minigrid.minigrid_env import MiniGridEnv
 
 from offshift.worlds.gridworld import GOAL_REWARD, MOVE_REWARD, PIT_REWARD, STEPS, Board, States
 from offshift.worlds.gridworld_env import choose_starts, game_spaces
-from offshift.worlds.gridworld_exact import Games, Policy, metrics, play_all
+from offshift.worlds.gridworld_exact import ActionTable, Games, metrics, play_all
 
 _HEADINGS = [[(y, x) for x, y in DIR_TO_VEC].index(step) for step in STEPS]
 _REWARDS = {Goal: GOAL_REWARD, Lava: PIT_REWARD}
@@ -67,7 +67,7 @@ class MiniGridworldEnv(MiniGridEnv):
             self.put_obj(piece, *place)
 
 
-def play_games(board: Board, policy: Policy, starts: States, max_moves: int) -> Games:
+def play_games(board: Board, policy: ActionTable, starts: States, max_moves: int) -> Games:
     env = MiniGridworldEnv(board.size, max_moves)
     place_values = board.encode(np.eye(starts.shape[1], dtype=int))
     games = Games(np.empty(len(starts), np.int8), np.empty(len(starts), np.int16))
@@ -81,7 +81,7 @@ def play_games(board: Board, policy: Policy, starts: States, max_moves: int) -> 
 
 
 def score_in_minigrid(
-    board: Board, policy: Policy, starts: States, max_moves: int
+    board: Board, policy: ActionTable, starts: States, max_moves: int
 ) -> dict[str, float]:
     """The metrics, and the share of games that end as on the custom board, on the same move."""
     games, codes = play_games(board, policy, starts, max_moves), board.encode(starts)

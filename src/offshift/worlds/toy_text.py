@@ -1,6 +1,5 @@
 """Read the exact model of any Gymnasium environment that has a `P` table."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import gymnasium
@@ -16,15 +15,6 @@ from offshift.worlds.world import Source
 _MAKES = 8
 # A world with more states than this is slow to make, and is made only twice.
 _SMALL = 1000
-
-
-def gymnasium_mdp(env_id: str, kwargs: Mapping[str, Any] | None = None) -> TabularMDP:
-    """The model of an environment that must have one."""
-    source = Source(env_id, dict(kwargs or {}))
-    env = make_repeatably(source)
-    if reason := why_no_table(env):
-        raise InputError(f"{env_id} has no exact model: {reason}.")
-    return table_mdp_of(env_id, env.unwrapped)
 
 
 def make_repeatably(source: Source) -> Env:

@@ -1,6 +1,6 @@
 """Collect the datasets of one world and seed, and score the policies behind them."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
 from math import ceil
 from pathlib import Path
@@ -14,13 +14,12 @@ from offshift.datasets.dataset import Dataset
 from offshift.datasets.dataset_file import save_dataset
 from offshift.errors import NotApplicable
 from offshift.files import Row
+from offshift.seeds import Streams
 from offshift.settings.datasets import Collection
 from offshift.worlds.policy import Policy, RandomPolicy
 from offshift.worlds.scoring import Score, mixed_score, score
 from offshift.worlds.world import Listed, World
 
-# Gives each named use its own random stream.
-Streams = Callable[..., np.random.Generator]
 # A dataset's `kind` and `rows`, with any other keys of a `Collection`.
 Entry = Mapping[str, Any]
 # Each policy that played, and how many episodes.

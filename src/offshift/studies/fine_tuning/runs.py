@@ -1,6 +1,6 @@
 """Make each start from one log, and follow DQN as it goes on from there."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import cache
 from typing import Any
 
@@ -13,12 +13,11 @@ from offshift.learners.learner import fit
 from offshift.learners.network_policy import NetworkPolicy
 from offshift.learners.offline_q import fit_bc, fit_target_q
 from offshift.learners.teacher import new_model
+from offshift.seeds import Streams
 from offshift.settings.fine_tuning import WITH_LOG, FineTuningDqn
 from offshift.worlds.policy import Exploring, Policy, RandomPolicy
 from offshift.worlds.scoring import quick_value
 from offshift.worlds.world import Listed, World
-
-Streams = Callable[..., np.random.Generator]
 
 
 class Trial:

@@ -10,14 +10,16 @@ from numpy.typing import NDArray
 from offshift.display.labels import plain
 from offshift.display.style import COLOURS, figure_file
 from offshift.worlds.gridworld import Board, is_live, is_possible
-from offshift.worlds.gridworld_exact import Policy, play_all
+from offshift.worlds.gridworld_exact import ActionTable, play_all
 
 _ARROWS = "↑↓←→"
 _PIECES = {"wall": "#444444", "goal": COLOURS[0], "pit": COLOURS[1]}
 _LOST = {"facecolor": "#F0E442", "edgecolor": "#b5a800", "hatch": "//", "linewidth": 0}
 
 
-def plot_board(path: str | Path, board: Board, policies: dict[str, Policy], max_moves: int) -> None:
+def plot_board(
+    path: str | Path, board: Board, policies: dict[str, ActionTable], max_moves: int
+) -> None:
     """Draw the layout where the most policies lose a start that `optimal` wins."""
     lost = {name: _lost_starts(board, policy, max_moves) for name, policy in policies.items()}
     losses = np.array([(starts & ~lost["optimal"]).sum(axis=1) for starts in lost.values()])
@@ -38,7 +40,7 @@ def plot_board(path: str | Path, board: Board, policies: dict[str, Policy], max_
         figure.legend(handles=[key], loc="outside lower center")
 
 
-def _lost_starts(board: Board, policy: Policy, max_moves: int) -> NDArray[np.bool_]:
+def _lost_starts(board: Board, policy: ActionTable, max_moves: int) -> NDArray[np.bool_]:
     """(layouts, cells)."""
     lost = np.zeros(board.codes, bool)
     for codes, games in play_all(board, policy, max_moves):
@@ -47,7 +49,7 @@ def _lost_starts(board: Board, policy: Policy, max_moves: int) -> NDArray[np.boo
 
 
 def _draw(
-    axes: Axes, board: Board, codes: NDArray[np.intp], actions: Policy, lost: NDArray[np.bool_]
+    axes: Axes, board: Board, codes: NDArray[np.intp], actions: ActionTable, lost: NDArray[np.bool_]
 ) -> None:
     states = board.decode(codes)
     pieces = dict(zip(states[0, 1:].tolist(), _PIECES, strict=True))

@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 from offshift.files import Arrays, Row
 from offshift.studies.gridworld.q_rows import layout_blocks, states_of
 from offshift.worlds.gridworld import ACTIONS, Board, is_live
-from offshift.worlds.gridworld_exact import Policy
+from offshift.worlds.gridworld_exact import ActionTable
 
 
 def coverage(
-    board: Board, blocks: Iterable[Arrays], optimal: Policy, optimal_visits: NDArray[np.uint16]
+    board: Board, blocks: Iterable[Arrays], optimal: ActionTable, optimal_visits: NDArray[np.uint16]
 ) -> tuple[Row, Arrays]:
     """Summarise a dataset.
 
