@@ -44,7 +44,7 @@ def test_the_tutorial_runs_and_prints_what_it_shows(capsys: pytest.CaptureFixtur
     exec(blocks("python")[0], {})
 
     printed = capsys.readouterr().out
-    assert all(part in printed for part in blocks("text")[0].split("\n\n"))
+    assert all(part in printed for block in blocks("text") for part in block.strip().split("\n\n"))
     assert Path("examples/trials.csv").read_text().startswith(blocks("csv")[0])
     assert summary("third") == summary("first")
     ours, _, improved = summary("second")["comparisons"]
