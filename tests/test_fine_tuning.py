@@ -86,7 +86,7 @@ def test_measures_worked_by_hand():
     assert (fresh["steps_to_near_best"], fresh["reached"]) == (100, 0.5)
     assert learner["saved_high"] == pytest.approx(0.515 + 12.706 * 0.225, abs=1e-3)
     assert np.isnan(learner["saved_over_replay"])
-    assert "has 0.26: it saves 0.5" in fine_tuning_answer(table)
+    assert "has the least, 0.26, which saves 0.5" in fine_tuning_answer(table)
 
 
 def test_a_teacher_no_better_than_chance_gives_no_scale():

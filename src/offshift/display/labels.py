@@ -67,6 +67,14 @@ def plain(names: object) -> str:
     return ", ".join(_PLAIN.get(name, name) for name in str(names).split(", "))
 
 
+def target_name(target: str) -> str:
+    """A target policy in words."""
+    name, _, part = target.partition("@")
+    if name == "teacher":
+        return f"the teacher at {float(part):.0%}" if part else "the teacher"
+    return f"{plain(name)} from {plain(part)} data" if part else plain(name)
+
+
 def board_name(size: object) -> str:
     return f"{size}×{size}"
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from offshift.display.labels import listed, plain
+from offshift.display.labels import listed, plain, target_name
 from offshift.report.section import Results, Section, rows_table, with_interval
 from offshift.studies.fine_tuning.tables import CONTROLS, SCENARIO
 
@@ -18,7 +18,7 @@ def fine_tuning_sections(results: Results) -> Iterator[Section]:
         "Values are normalised. Regret is the mean gap to the best over a run. Steps are to 0.95, "
         "among the runs that got there. The drop is below the starting policy, in the first "
         "quarter. fine_tuning.csv has an interval for each.",
-        starts,
+        starts.assign(target=starts["target"].map(target_name)),
         {"env": "World", "target": "Target", "start": "Start"},
         {
             "regret": ("Regret", "z.3f"),
@@ -41,7 +41,10 @@ def fine_tuning_sections(results: Results) -> Iterator[Section]:
 
 def fine_tuning_answer(starts: pd.DataFrame) -> str:
     env, target = starts[SCENARIO].iloc[0]
-    starts, subject = starts.set_index("start"), f"On {plain(env)}, with logs of {plain(target)},"
+    starts, subject = (
+        starts.set_index("start"),
+        f"On {plain(env)}, with logs of {target_name(target)},",
+    )
     warm = starts.drop(list(CONTROLS), errors="ignore")
     if warm.empty or "fresh" not in starts.index:
         regrets = (f"{value:z.2f} from {plain(name)}" for name, value in starts["regret"].items())
@@ -52,6 +55,6 @@ def fine_tuning_answer(starts: pd.DataFrame) -> str:
         f"{starts['regret'][c]:z.2f} from {plain(c)}" for c in CONTROLS if c in starts.index
     )
     return (
-        f"{subject} DQN's regret is {listed(controls)}. The best warm start, {plain(best.name)}, "
-        f"has {best['regret']:z.2f}: it saves {saved} of the fresh network's."
+        f"{subject} DQN's regret is {listed(controls)}. Of the starts fitted to the log, "
+        f"{plain(best.name)} has the least, {best['regret']:z.2f}, which saves {saved}."
     )

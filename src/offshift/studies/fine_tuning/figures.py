@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from offshift.display.labels import plain
+from offshift.display.labels import plain, target_name
 from offshift.display.spread import over_seeds
 from offshift.display.style import COLOURS, figure_file
 from offshift.display.tables import select
@@ -36,7 +36,9 @@ def plot_curves(path: str | Path, curves: pd.DataFrame) -> None:
                     )
                 means = here.groupby(["start", "checkpoint"])["normalized"].mean()
                 axes.set_ylim(max(min(means.min(), 0), -1) - 0.05, max(means.max(), 1) + 0.05)
-                axes.set(title=f"{plain(env)}, logs of {plain(target)}", xlabel="Online steps")
+                axes.set(
+                    title=f"{plain(env)}, logs of {target_name(target)}", xlabel="Online steps"
+                )
                 axes.xaxis.set_major_formatter("{x:,.0f}")
                 axes.locator_params(axis="x", nbins=5)
             row[0].set_ylabel("Normalised value")
