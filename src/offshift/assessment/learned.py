@@ -27,7 +27,7 @@ from offshift.worlds.observers import Measured, Numbered
 MOST_LABELS = 5000
 MOST_ROWS = 500_000
 # Real logs are small and noisy, and a larger network would memorise them.
-TRAINING = {"hidden": [32, 32], "updates": 1500, "target_every": 10, "weight_decay": 0.3}
+TRAINING = {"hidden": [32, 32], "updates": 1500, "target_every": 10, "weight_decay": 1}
 
 
 class Learned(NamedTuple):
