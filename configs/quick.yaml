@@ -1,4 +1,4 @@
-# Every rule at toy size, in about a minute. Its figures show that things run, and no more.
+# Every study at toy size, in about a minute. Its figures show that things run, and no more.
 seeds: [1]
 run: [gridworld, degree, ope, warm_start, calibration, compare, fine_tuning, logs]
 

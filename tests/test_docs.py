@@ -26,8 +26,7 @@ LINES = dict.fromkeys(line for block in blocks("bash") for line in block.splitli
 PRINTS = {
     "compare.yaml": "compare_estimator +24\n",
     "fine_tuning_doorkey.yaml": "run_dqn +10\n",
-    "gridworld_ope.yaml": "choose_target +1\n",
-    "published.yaml": "import_dataset +2\n",
+    "published.yaml": "import_dataset +6\n",
     "pdf svg latex": "latex +1\n",
     "seeds=[1, 2, 3, 4]": "train_teacher +12\n",
     "quick": "train_teacher +1\n",

@@ -25,6 +25,7 @@ FROM_TEACHER = f"{TEACHER} plot_learning_curves {FROM_DATA}"
 NEURAL_DICE = "train_neural_dice tabulate_estimates plot_estimates plot_neural_dice write_report"
 Q_LEARNING = "run_q_learning tabulate_warm_start plot_warm_start write_report"
 SELECTION = "compare_estimator compare_skipped selection_tables plot_selection write_report"
+FINE_TUNED = "run_dqn tabulate_fine_tuning plot_fine_tuning write_report"
 COMPARED = f"compare_learner compare_tables plot_compare {SELECTION}"
 
 SETTINGS = {
@@ -32,13 +33,15 @@ SETTINGS = {
     "datasets={non_uniform: {episodes: 400}}": rules("collect_play bridge_to_q_rows", FROM_DATA),
     "recipes={default: {bellman: paper}}": rules("preprocess", FITTED),
     "models={mlp: {updates: 301}}": rules("fit_mlp plot_predictions", SCORED),
-    "learners={cql: {imitation_weight: 2}}": rules("fit_learner bridge_to_q_rows", SCORED),
+    "learners={cql: {imitation_weight: 2}}": rules(
+        "fit_learner bridge_to_q_rows tune_dqn", SCORED, FINE_TUNED
+    ),
     "gridworld={minigrid: {games: 100}}": rules("play_minigrid", TABULATED),
     "gridworld={max_moves: 20}": rules("play_minigrid plot_board", SCORED, DEGREE),
     "ope={neural: {steps: 1999}}": rules(NEURAL_DICE),
     "warm_start={runs: 8}": rules(Q_LEARNING),
     "calibration={datasets: 11}": rules("calibrate tabulate_calibration plot_calibration"),
-    "compare={training: {updates: 201}}": rules(COMPARED),
+    "compare={training: {updates: 201}}": rules(COMPARED, "tune_dqn", FINE_TUNED),
     "compare={teacher_stages: [0.1]}": rules(SELECTION),
     # Neither is in use.
     "teachers={paper: {epsilon: 0.2}, fast: {by_size: {6x6: {duration: 5}}}}": set(),
@@ -54,7 +57,7 @@ MODULES = {
     "src/offshift/display/style.py": rules(
         DRAWN,
         "plot_methods plot_visitation plot_learning_curves plot_side_study plot_estimates",
-        "plot_neural_dice",
+        "plot_neural_dice plot_fine_tuning",
         "plot_calibration plot_warm_start plot_compare plot_selection report_log write_report",
     ),
     "src/offshift/report/templates/base.html": rules("report_log write_report"),
@@ -68,8 +71,8 @@ def test_the_quick_preset_runs_every_rule_and_then_nothing(finished):
     text = "".join(file.read_text() for file in (finished.root / "rules").iterdir())
     with_a_job = set(re.findall(r"^use rule step as (\w+)", text, re.MULTILINE))
 
-    # LaTeX is written only when it is asked for.
-    assert logged == with_a_job - {"latex"}
+    # LaTeX is written only when it is asked for, and test_fine_tuning.py chooses a target.
+    assert logged == with_a_job - {"latex", "choose_target"}
     assert "Nothing to be done" in finished.run("all")
 
 
@@ -112,6 +115,7 @@ def test_an_added_seed_runs_only_its_own_jobs(finished):
         "compare_teacher compare_datasets compare_evaluation_logs",
         "compare_tables plot_compare",
         SELECTION,
+        FINE_TUNED,
         TABULATED,
         "coverage_table plot_learning_curves",
         DEGREE,
