@@ -104,3 +104,17 @@ def test_agreement_with_the_papers_recursions(seed):
 
     assert found["per_decision_is"].value == pytest.approx(plain.mean())
     assert found["doubly_robust"].value == pytest.approx(robust.mean())
+
+
+def test_weighted_sampling_does_not_credit_lost_paths_with_the_others_prize():
+    # From state 0, a prize of 1 is ten steps away. From state 10, the target would idle for ever,
+    # which the log shows for one step. Half the starts are each, so it is worth 0.9⁹ / 2.
+    walk = [(state, 0, float(state == 9), state + 1) for state in range(10)]
+    idle = [(10, 1, 0, 10), (10, 0, 0, 11)]
+    log = log_of(*[(*walk, END), (*idle, END)] * 500, behavior_prob=np.ones(6000))
+    target = np.eye(2)[[0] * 10 + [1, 0]]
+
+    found = baseline_estimates(log, Dice(count_log(log, (12, 2)), target, 0.9), ("weighted_is",))
+
+    assert found["weighted_is"].value == pytest.approx(0.9**9)
+    assert found["weighted_is"].low < 0.9**9 / 2

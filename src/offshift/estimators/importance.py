@@ -17,6 +17,7 @@ from offshift.estimators.dice import Dice
 from offshift.estimators.estimate import (
     Estimate,
     Range,
+    Z,
     checked_estimate,
     margin,
     moments,
@@ -165,6 +166,7 @@ class WeightedEpisodes:
         steps = worst_step, best_step = guide.steps
         low = value - margin(variance, -third, heaviest * max(value - worst_step, 0))
         high = value + margin(variance, third, heaviest * max(best_step - value, 0))
+        sampled = low, high
         # The doubly robust estimator has the model's value for paths that no episode followed.
         missed = (
             0.0 if name == "doubly_robust" else max(self._missing_weight - guide.unsupported, 0)
@@ -173,6 +175,12 @@ class WeightedEpisodes:
             if share:
                 low += share * (worst - max(value, 0))
                 high += share * (best - min(value, 0))
+        if name == "weighted_is" and guide.restart_value is None:
+            # Normalising credits the missing paths with what the others earn, which they may not.
+            lent, missing = self._lent_to_missing_paths, self._missing_weight
+            luck = Z * abs(lent * value / len(final)) ** 0.5
+            low = min(low, sampled[0] - lent - luck + missing * min(worst_step, 0))
+            high = max(high, sampled[1] - lent + luck + missing * max(best_step, 0))
         notes: tuple[str, ...] = ()
         if self._cut.size:
             # The model's share of the estimate brings that share of the model's doubt.
@@ -196,9 +204,7 @@ class WeightedEpisodes:
             value, influence = _mean(seen.value[self._first] + corrections)
             counted_on_ending = guide.restart_value or 0.0
         else:
-            paid = log.reward.astype(np.float64)
-            paid[self._cut] += guide.gamma * seen.ahead[self._cut]
-            normalise = name == "weighted_is"
+            paid, normalise = self._paid, name == "weighted_is"
             value, influence = (
                 self._normalised(paid) if normalise else _mean(self._weighted_sums(paid))
             )
@@ -224,6 +230,18 @@ class WeightedEpisodes:
         from_step_on = np.append(np.cumsum((per_step * inverse)[::-1])[::-1], 0.0)
         influence -= self._weight[self._last] * from_step_on[self._lengths]
         return float(per_step.sum()), influence
+
+    @cached_property
+    def _paid(self) -> Floats:
+        """Each row's reward and, where its episode was cut off, the model's value of the rest."""
+        paid = self._log.reward.astype(np.float64)
+        paid[self._cut] += self._guide.gamma * self._seen.ahead[self._cut]
+        return paid
+
+    @cached_property
+    def _lent_to_missing_paths(self) -> float:
+        shortfall = np.maximum(1 - self._total_weight / len(self._first), 0)
+        return self._normalised(self._paid * shortfall[self._time])[0]
 
     @cached_property
     def _missing_weight(self) -> float:
