@@ -69,6 +69,7 @@ def race_cartpole(task):
         steps_per_update = chosen.games / chosen.updates_per_step
         dqn = DQN.create(
             env="CartPole-v1",
+            polyak=0.0,
             num_envs=chosen.games,
             num_epochs=chosen.updates_per_step,
             batch_size=chosen.batch,
@@ -83,7 +84,9 @@ def race_cartpole(task):
         )
         agent = EpsilonGreedyPolicy(DiscreteQNetwork)
         dqn = dqn.replace(
-            agent=agent(hidden_layer_sizes=chosen.hidden, action_dim=2, activation=jax.nn.relu)
+            agent=agent(hidden_layer_sizes=chosen.hidden, action_dim=2, activation=jax.nn.relu),
+            # It would take the time limit for an ending.
+            env_params=dqn.env_params.replace(max_steps_in_episode=10**9),
         )
         steps = CHECK_EVERY // chosen.updates_per_step
         advance = jax.jit(

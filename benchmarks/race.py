@@ -16,7 +16,8 @@ from task import BOARD, cartpole_steps, q_win_rate
 from offshift.worlds.gridworld_features import Features
 
 CHECK_EVERY = 200
-TUNING_SEEDS = (101, 102)
+# DQN is fickle on CartPole, so two seeds would choose by luck.
+TUNING_SEEDS = {"cartpole": range(101, 105), "doorkey": (101, 102), "board": (101, 102)}
 # A run that has missed its goal by now counts as having taken this long.
 MOST_SECONDS = 90
 DOORKEY, DOORKEY_GAMMA = "MiniGrid-DoorKey-5x5-v0", 0.95
@@ -132,7 +133,7 @@ def race(task, name, learn):
     totals = []
     for settings in candidates:
         total, best = 0, min(totals, default=math.inf)
-        for seed in TUNING_SEEDS:
+        for seed in TUNING_SEEDS[name]:
             if total < best:
                 limit = min(best - total, MOST_SECONDS)
                 total += _run(task, name, learn, settings, seed, time.process_time(), limit)
