@@ -94,7 +94,9 @@ def cartpole(task):
 
 def on_cartpole(task, name):
     data = offshift.load_dataset(task.folder.parent / "cartpole.parquet")
-    seconds, policy = timed(lambda: offshift.fit(data, name, seed=task.seed))
+    # d3rlpy's penalty of 1 stands beside half the squared error, so it is our 2.
+    arguments = {"imitation_weight": 2} if name == "cql" else {}
+    seconds, policy = timed(lambda: offshift.fit(data, name, seed=task.seed, **arguments))
     return seconds, shared.cartpole_steps(lambda seen: policy(seen).argmax(axis=1))
 
 

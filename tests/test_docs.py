@@ -26,6 +26,7 @@ LINES = dict.fromkeys(line for block in blocks("bash") for line in block.splitli
 PRINTS = {
     "compare.yaml": "compare_estimator +24\n",
     "fine_tuning_doorkey.yaml": "run_dqn +10\n",
+    "my_world.yaml": "compare_learner +6\n",
     "published.yaml": "import_dataset +6\n",
     "pdf svg latex": "latex +1\n",
     "seeds=[1, 2, 3, 4]": "train_teacher +12\n",
