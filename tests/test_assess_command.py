@@ -192,3 +192,12 @@ def test_only_an_earlier_assessment_is_ever_replaced() -> None:
 
     assert Path("policy.csv").read_text() == Path("out/policy.csv").read_text() == mine
     assert summary("out")["gamma"] == 0.5
+
+
+def test_a_reader_that_stops_early_gets_no_traceback() -> None:
+    command = [sys.executable, "-m", "offshift", "assess", *EXAMPLE.split(), "--out", "out"]
+    process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+    process.stdout.close()
+
+    assert (process.stderr.read(), process.wait()) == (b"", 0)
+    assert summary("out")["ranking"] == ["target"]

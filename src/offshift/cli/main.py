@@ -1,6 +1,7 @@
 """The `offshift` command."""
 
 import argparse
+import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -34,9 +35,13 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments.argv = list(argv[1:])
     try:
         module.run(arguments)
+        sys.stdout.flush()
     except InputError as error:
         print(f"error: {error}", file=sys.stderr)
         return 2
+    except BrokenPipeError:
+        # A reader such as `head` has had enough. Python would fail again as it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except KeyboardInterrupt:
         return 130
     return 0
