@@ -208,6 +208,7 @@ def test_fitted_q_iteration_recovers_the_optimal_values():
     data = Dataset(log, Features(BOARD, "offsets"), 4, 0.9)
     training = {"hidden": [128, 64], "batch": 256, "learning_rate": 0.01, "target_every": 50}
 
+    assert (log.action.dtype, data.actions.dtype) == (np.int8, np.int64)
     model = fit_fqi(data, rng=rng(), updates=6000, largest_reward=10, gap_widening=0, **training)
 
     assert np.median(np.abs(model.q_values(EVERY) - Q_STAR)[STARTS]) < 0.2

@@ -71,9 +71,10 @@ class Dataset:
         log = self.transitions
         return log.state[log.step == 0] if self.starts is None else self.starts
 
-    @property
-    def actions(self) -> NDArray[np.integer[Any]]:
-        return self.transitions.action
+    @cached_property
+    def actions(self) -> NDArray[np.int64]:
+        """A file may hold them narrower than PyTorch's losses and indices allow."""
+        return self.transitions.action.astype(np.int64, copy=False)
 
     @property
     def rewards(self) -> NDArray[np.floating[Any]]:
