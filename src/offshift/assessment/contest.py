@@ -18,6 +18,7 @@ from offshift.datasets.units import Units
 from offshift.errors import InputError
 from offshift.files import Row
 from offshift.mdp.model import Floats
+from offshift.parquet import take
 from offshift.readers.user_log import UserLog
 
 # Twentieths of the log that train, pick and value.
@@ -88,7 +89,7 @@ def deal(log: UserLog) -> list[UserLog]:
 
 def _share_of(rows: Transitions, share: Floats) -> Transitions:
     kept = share > 0
-    columns = {name: column[kept] for name, column in rows.columns().items()}
+    columns = take(rows.columns(), kept)
     if rows.count is not None:
         columns["count"] = np.rint(columns["count"] * share[kept])
     columns["episode"] = np.unique(columns["episode"], return_inverse=True)[1]

@@ -18,6 +18,7 @@ from offshift.learners.learner import fit
 from offshift.learners.network_policy import NetworkPolicy
 from offshift.learners.safe_improvement import KEEP
 from offshift.mdp.model import Floats, Indices
+from offshift.parquet import take
 from offshift.readers.policy_files import UserPolicy
 from offshift.readers.user_log import UserLog
 from offshift.settings.methods import trains_network
@@ -93,7 +94,4 @@ def _drawn(rows: Transitions, rng: np.random.Generator) -> Transitions:
     if rows.count is None and rows.weight is None:
         return rows
     drawn = np.sort(rng.choice(len(rows), MOST_ROWS, p=rows.mass / rows.mass.sum()))
-    columns = {name: column[drawn] for name, column in rows.columns().items()}
-    return Transitions(
-        **{name: c for name, c in columns.items() if name not in ("count", "weight")}
-    )
+    return Transitions(**take(replace(rows, count=None, weight=None).columns(), drawn))

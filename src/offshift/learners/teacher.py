@@ -24,7 +24,7 @@ _FIRST_LOOK = 100
 def new_model(world: World, settings: Online, rng: np.random.Generator) -> NetworkPolicy:
     """An untrained network, with the scales of the observations and rewards of random play."""
     random = RandomPolicy(world.observer, world.n_actions)
-    steps = play(world.games(min(settings.games, world.most_games), rng), playing(random, rng))
+    steps = play(world.games(settings.games, rng), playing(random, rng))
     seen = join_blocks(step.columns for step in islice(steps, _FIRST_LOOK))
     observer = scaled_to(world.observer, seen["state"])
     model = NetworkPolicy.untrained(observer, world.n_actions, settings, rng)
